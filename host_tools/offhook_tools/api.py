@@ -134,7 +134,7 @@ class Recognizer:
             if index == 0 or result.status != NO_INPUT:
                 yield result
 
-    def stream(self, rate: float = SAMPLE_RATE) -> "Stream":
+    def stream(self, rate: float = SAMPLE_RATE) -> Stream:
         """A new line, for live audio."""
         return Stream(self.model, self.vocabulary, self._live_settings, rate)
 

@@ -39,7 +39,7 @@ class Peer:
         self._task = hashlib.sha256(repr((metadata.version("pocketsphinx"), self._files)).encode())
 
     @classmethod
-    def of_list(cls, speech: Path, entries: Sequence[str]) -> "Peer":
+    def of_list(cls, speech: Path, entries: Sequence[str]) -> Peer:
         """A uniform bigram that allows one entry, so that PocketSphinx uses its tree search."""
         words = [entry.lower().replace(" ", "_") for entry in entries]
         share = -math.log10(len(words))
@@ -49,7 +49,7 @@ class Peer:
         return cls(speech, "lm", _arpa(unigrams, bigrams), words)
 
     @classmethod
-    def of_loop(cls, speech: Path, words: Iterable[str]) -> "Peer":
+    def of_loop(cls, speech: Path, words: Iterable[str]) -> Peer:
         """Any number of `words`, each as likely as another."""
         words = sorted(set(words))
         share = -math.log10(len(words) + 1)
@@ -57,7 +57,7 @@ class Peer:
         return cls(speech, "lm", _arpa(unigrams, [f"{share} <s> {words[0]}"]), words)
 
     @classmethod
-    def of_grammar(cls, speech: Path, jsgf: str) -> "Peer":
+    def of_grammar(cls, speech: Path, jsgf: str) -> Peer:
         """The text of a JSGF file. Answers are in lower case, with no slots."""
         rules = jsgf.partition(";")[2].lower()
         words = set(re.findall(r"[a-z']+", rules)) & _dictionary().keys()

@@ -23,7 +23,7 @@ LONGEST_GAP_SAMPLES = 1600
 
 
 @cache
-def recordings(speech: Path, quick: bool) -> "Recordings":
+def recordings(speech: Path, quick: bool) -> Recordings:
     """Topics that run in one process share what they have read and recognised."""
     return Recordings(speech, quick)
 
@@ -73,7 +73,7 @@ class Recordings:
         return try_list(*self.task(size), self.among_events(self.takes("words", "even")))
 
     @cached_property
-    def directory(self) -> "Directory":
+    def directory(self) -> Directory:
         return Directory(self)
 
 

@@ -37,7 +37,7 @@ class Baseline:
     unit_of_phoneme: Codes
 
     @classmethod
-    def load(cls, path: Path) -> "Baseline":
+    def load(cls, path: Path) -> Baseline:
         with naming(path), np.load(path) as saved:
             return cls(**saved)
 

@@ -96,7 +96,7 @@ def _fit_codebooks(examples: list[Example], phonemes: int, rng: np.random.Genera
         is_kept = np.repeat(example.labels != phonemes, STRIDE)
         is_kept = rng.random(len(is_kept)) < np.where(is_kept, 0.3, 0.06)
         chosen.append(hmm.stream_terms(example.features)[:, is_kept])
-        if (frames := frames + is_kept.sum()) > CODEBOOK_FRAMES:
+        if (frames := frames + int(is_kept.sum())) > CODEBOOK_FRAMES:
             break
     codebooks = []
     for terms in np.concatenate(chosen, axis=1):

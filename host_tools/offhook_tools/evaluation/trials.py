@@ -54,7 +54,7 @@ class Listener:
         chosen = self.settings.threshold
         return (self.recognizer.confidence.threshold if chosen is None else chosen) / 1000
 
-    def but(self, vocabulary: Vocabulary | None = None, **options: Any) -> "Listener":
+    def but(self, vocabulary: Vocabulary | None = None, **options: Any) -> Listener:
         return Listener(self.model, vocabulary or self.vocabulary, **self.options | options)
 
     def hear(self, samples: Samples) -> Result:

@@ -25,24 +25,24 @@ class Garbage:
 
 @dataclass(frozen=True, slots=True)
 class Sequence:
-    items: tuple["Expansion", ...]
+    items: tuple[Expansion, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    options: tuple[tuple["Expansion", int], ...]  # each with its weight, as a cost
+    options: tuple[tuple[Expansion, int], ...]  # each with its weight, as a cost
 
 
 @dataclass(frozen=True, slots=True)
 class Repeat:
     """Once or more."""
 
-    item: "Expansion"
+    item: Expansion
 
 
 @dataclass(frozen=True, slots=True)
 class Tagged:
-    item: "Expansion"
+    item: Expansion
     slot: str
     literal: str | None  # None puts the item's words in the slot
 
@@ -50,7 +50,7 @@ class Tagged:
 @dataclass(eq=False, slots=True)
 class Rule:
     name: str
-    body: "Expansion"
+    body: Expansion
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ class Inventory:
     vowels: frozenset[str]
 
     @classmethod
-    def of_symbols(cls, symbols: Iterable[str]) -> "Inventory":
+    def of_symbols(cls, symbols: Iterable[str]) -> Inventory:
         """Derive the inventory of a dictionary in which vowels carry a stress digit."""
         units = {s: s if s in REDUCED_VOWELS else s.rstrip(STRESS_MARKS) for s in set(symbols)}
         vowels = frozenset(unit for symbol, unit in units.items() if symbol[-1] in STRESS_MARKS)

@@ -80,7 +80,7 @@ class NumberReader:
         return [f"{start} {end}" for start in starts for end in ends]
 
     @cached_property
-    def _engine(self) -> "RbnfEngine":
+    def _engine(self) -> RbnfEngine:
         from unicode_rbnf import RbnfEngine  # most lists have no numbers
 
         return RbnfEngine.for_language(self._customs.language)

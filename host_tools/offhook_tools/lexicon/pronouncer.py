@@ -66,7 +66,8 @@ class Pronouncer:
     def _guess_batch(self, words: list[str]) -> list[tuple[str, tuple[bytes, ...]]]:
         letters = np.array([[self.alphabet[one] for one in word] for word in words], np.int64)
         paths, scores = self._session.run(None, {"letters": letters})
-        return list(zip(words, map(self._likely, paths.tolist(), scores.tolist()), strict=True))
+        likely = map(self._likely, paths.tolist(), scores.tolist(), strict=True)
+        return list(zip(words, likely, strict=True))
 
     def _likely(self, paths: list[list[int]], scores: list[float]) -> tuple[bytes, ...]:
         odds: dict[bytes, float] = defaultdict(float)

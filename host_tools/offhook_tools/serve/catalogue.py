@@ -21,7 +21,7 @@ class Catalogue:
     board_file: bytes  # so that a worker started later has the same model as the others
     vocabularies: dict[str, bytes]  # packed; the first is the default
     settings: dict[str, dict[str, Any]]  # for each, the keywords of the firmware's `Settings`
-    kiosk: "KioskFile | None"
+    kiosk: KioskFile | None
     sources: tuple[Path, ...]  # the files to watch
     origins: tuple[str, ...]
     idle_s: float

@@ -89,7 +89,7 @@ class Worker:
                     await asyncio.wait_for(writer.wait_closed(), _FLUSH_S)
                 finally:
                     writer.transport.abort()
-        except (ConnectionError, TimeoutError):
+        except ConnectionError, TimeoutError:
             pass
         except Exception:  # one call's fault must not end the others
             _complaints.add(traceback.format_exc())

@@ -49,7 +49,7 @@ def is_dot_product(index: str, body: list[ast.stmt]) -> bool:
 
 
 def run_whole_groups(
-    translator: "Translator", index: str, body: list[ast.stmt], counter: Any, stop: Any
+    translator: Translator, index: str, body: list[ast.stmt], counter: Any, stop: Any
 ) -> None:
     """Advance `counter` as far as whole groups go; the ordinary loop does the rest."""
     code = translator.code

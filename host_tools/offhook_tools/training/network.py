@@ -98,7 +98,7 @@ class Block(nn.Module):
         self.project = nn.Linear(shape.width, shape.width, bias=False)
 
     def forward(self, frames: Tensor, ages: Tensor) -> Tensor:
-        filtered, delayed = _Depthwise.apply(frames, self.taps, ages, self.ahead)  # type: ignore[no-untyped-call]
+        filtered, delayed = _Depthwise.apply(frames, self.taps, ages, self.ahead)
         hidden = self.expand(self.norm(filtered)).relu_()
         return torch.addmm(delayed, hidden, self.project.weight.T)
 

@@ -157,7 +157,8 @@ def _excerpt(sound: Floats, length: int, rng: Generator) -> Floats:
 def _loud_part(sound: Floats, rng: Generator) -> Floats:
     """Cut from just before a loud moment, at another pitch, and sometimes backwards."""
     sound = sound[::-1] if rng.random() < 0.2 else sound
-    start = max(0, rng.choice(np.flatnonzero(np.abs(sound) >= np.abs(sound).max() / 3)) - 1200)
+    loud = np.flatnonzero(np.abs(sound) >= np.abs(sound).max() / 3)
+    start = max(0, int(rng.choice(loud)) - 1200)
     part = sound[start : start + rng.integers(2000, LONGEST_EVENT_SAMPLES)]
     part = _pitched(part, np.exp(rng.uniform(-0.7, 0.5)))[:LONGEST_EVENT_SAMPLES]
     return np.asarray(part * np.minimum(1, np.arange(len(part))[::-1] / 400), np.float32)

@@ -27,7 +27,7 @@ class Transcript:
     ends: Indices
 
     @classmethod
-    def of_words(cls, words: list[list[bytes]], silence: int) -> "Transcript":
+    def of_words(cls, words: list[list[bytes]], silence: int) -> Transcript:
         models: list[int] = []
         owners: list[int] = []
         entries: dict[int, list[int]] = {}
