@@ -11,11 +11,11 @@ from offhook.result import Hypothesis, Settings
 from offhook.vocabulary import Vocabulary
 from offhook_tools.audio import Samples
 from offhook_tools.errors import OffhookError
-from offhook_tools.formats.graph_file import pack_graph
-from offhook_tools.grammar.syntax import Word
-from offhook_tools.grammar.word_graph import build_word_graph
 from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.model import ModelFolder
+from offhook_tools.vocabulary.grammar.packing import pack_graph
+from offhook_tools.vocabulary.grammar.syntax import Word
+from offhook_tools.vocabulary.grammar.word_graph import build_word_graph
 
 _NEVER_MS = 1 << 29
 TO_THE_END = Settings(

@@ -11,9 +11,7 @@ from scipy.fft import dct
 from scipy.signal import savgol_filter
 
 from offhook_tools.model import naming
-from offhook_tools.spectrum import Floats
-from offhook_tools.training.aligner import CEPSTRA
-from offhook_tools.training.viterbi import STATES_PER_UNIT
+from offhook_tools.model.features import CEPSTRA, STATES_PER_UNIT, Floats
 
 BASELINE_FILE = "baseline.npz"
 STREAMS = 3  # cepstra, their slopes and their curvatures

@@ -6,9 +6,9 @@ from offhook.vocabulary import Vocabulary
 from offhook_tools.audio import Samples
 from offhook_tools.baseline import hmm
 from offhook_tools.errors import OffhookError
-from offhook_tools.fitting.bench import Bench
 from offhook_tools.model import ModelFolder
-from offhook_tools.spectrum import log_mel
+from offhook_tools.model.features import log_mel
+from offhook_tools.model.fitted import Bench
 
 TOKENS = 1 << 16  # the paper's lists run to 9% of the entries; the board's beam is far narrower
 LEAF_MASK = (1 << 22) - 1

@@ -17,7 +17,7 @@ from offhook_tools.boards.release import make_release, without_application
 from offhook_tools.boards.romfs import pack_romfs
 from offhook_tools.boards.update import SPARE_BYTES, flash_bytes
 from offhook_tools.errors import OffhookError
-from offhook_tools.kiosk import KioskFile
+from offhook_tools.kiosk.file import KioskFile
 from offhook_tools.model import ModelFolder
 
 CYCLES_PER_INSTRUCTION = 2

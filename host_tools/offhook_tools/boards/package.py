@@ -3,7 +3,7 @@
 import json
 import tomllib
 
-from offhook_tools.emulator.flash import FIRMWARE
+from offhook_tools.boards.mpy import FIRMWARE
 
 PACKAGE_FILE = FIRMWARE.parent / "package.json"
 

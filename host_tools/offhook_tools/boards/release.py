@@ -13,9 +13,9 @@ from offhook.call import STEP_SAMPLES, Kiosk
 from offhook_tools.audio import read_audio
 from offhook_tools.boards.config import Board
 from offhook_tools.boards.manifest import Release
-from offhook_tools.emulator.flash import compile_firmware, compile_module
+from offhook_tools.boards.mpy import compile_firmware, compile_module
 from offhook_tools.errors import OffhookError
-from offhook_tools.kiosk import KioskFile, kiosk_of_list, load_kiosk
+from offhook_tools.kiosk.file import KioskFile, kiosk_of_list, load_kiosk
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import EXAMPLES
 from offhook_tools.vocabulary import load_vocabulary

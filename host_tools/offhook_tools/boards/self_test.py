@@ -10,7 +10,7 @@ from offhook.call import Call, Line
 from offhook_tools.boards.release import self_test_clip, without_application
 from offhook_tools.boards.serial_disk import SerialDisk
 from offhook_tools.errors import OffhookError
-from offhook_tools.kiosk import KioskFile
+from offhook_tools.kiosk.file import KioskFile
 from offhook_tools.model import ModelFolder
 
 _CLOCK_TOLERANCE = 0.05

@@ -12,7 +12,7 @@ from offhook_tools.boards.config import board_names, load_board
 from offhook_tools.boards.fit import Fit, estimate, kilobytes
 from offhook_tools.boards.release import chosen_kiosk, make_release
 from offhook_tools.cli import options
-from offhook_tools.cli.printing import complain
+from offhook_tools.errors import complain
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import DEFAULT_MODEL, EXAMPLES
 

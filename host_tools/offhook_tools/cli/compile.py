@@ -11,15 +11,15 @@ from offhook.blob import GRAMMAR, LIST, MAGIC, Blob, FormatError
 from offhook_tools.cli.options import FillersOption, ModelOption, SayOption, ValueOption
 from offhook_tools.errors import OffhookError
 from offhook_tools.files import write_whole
-from offhook_tools.grammar.built_in import is_built_in
-from offhook_tools.lexicon.columns import Columns
-from offhook_tools.lexicon.confusions import Confusions
-from offhook_tools.lexicon.directory import Directory, read_directory
 from offhook_tools.lexicon.lexicon import MOST_FORMS, Lexicon
-from offhook_tools.lexicon.source import read_source
 from offhook_tools.model import ModelFolder, naming
 from offhook_tools.resources import DEFAULT_MODEL
-from offhook_tools.vocabulary import check_grammar_options, pack_entries
+from offhook_tools.vocabulary.grammar.built_in import is_built_in
+from offhook_tools.vocabulary.lists.columns import Columns
+from offhook_tools.vocabulary.lists.confusions import Confusions
+from offhook_tools.vocabulary.lists.directory import Directory, read_directory
+from offhook_tools.vocabulary.lists.source import read_source
+from offhook_tools.vocabulary.loading import check_grammar_options, pack_entries
 
 GRAMMAR_SUFFIXES = (".jsgf", ".gram", ".jsg")
 MOST_NAMED = 5  # lines, or entries of a group, in one line of the report
@@ -53,7 +53,7 @@ def command(
     if content.startswith(MAGIC):
         raise OffhookError(f"{file}: already compiled")
     if is_named or file.suffix.lower() in GRAMMAR_SUFFIXES or b"#JSGF" in content[:16]:
-        from offhook_tools.grammar.compiler import compile_grammar
+        from offhook_tools.vocabulary.grammar.compiler import compile_grammar
 
         check_grammar_options(file, columns, fillers)
         packed = compile_grammar(str(file) if is_named else file, lexicon)

@@ -5,7 +5,8 @@ import sys
 
 from offhook_tools.api import Recognizer
 from offhook_tools.cli import options
-from offhook_tools.cli.printing import print_fields, printable
+from offhook_tools.cli.printing import print_fields
+from offhook_tools.errors import printable
 from offhook_tools.resources import EXAMPLES
 
 FOLDER = EXAMPLES / "demo"

@@ -10,10 +10,9 @@ import numpy as np
 
 from offhook.call import STEP_SAMPLES, Call, Kiosk, Line
 from offhook_tools.audio import Samples
+from offhook_tools.audio.microphone import OUTPUT_DELAY_MS, Microphone
 from offhook_tools.cli.meter import Meter
-from offhook_tools.cli.printing import printable
-from offhook_tools.errors import OffhookError
-from offhook_tools.microphone import OUTPUT_DELAY_MS, Microphone
+from offhook_tools.errors import OffhookError, printable
 
 _KEYS = "0123456789*#"
 _TAIL_BLOCKS = 15  # lets the last prompt leave the speaker

@@ -59,7 +59,7 @@ def command(
         others = list_file, grammar, say or None, value, fillers or None, channel, *choices.values()
         if any(other is not None for other in others):
             raise OffhookError(f"{kiosk} makes the choices: --kiosk takes only --model and --json")
-        from offhook_tools.boards.rehearsal import emulate_kiosk
+        from offhook_tools.emulator.rehearsal import emulate_kiosk
 
         emulate_kiosk(folder, kiosk, [Path(file) for file in audio], as_json)
         return

@@ -12,8 +12,7 @@ from typer import Argument, Option
 
 from offhook.blob import LIST
 from offhook_tools.cli import options
-from offhook_tools.cli.printing import printable
-from offhook_tools.errors import OffhookError
+from offhook_tools.errors import OffhookError, printable
 from offhook_tools.evaluation.entries import Entries
 from offhook_tools.evaluation.study import GrammarStudy, ListStudy
 from offhook_tools.evaluation.tables import remarks, tables_of

@@ -8,7 +8,6 @@ from typer import Option
 
 from offhook_tools.boards.config import load_board
 from offhook_tools.boards.fit import fitting_release, kilobytes
-from offhook_tools.boards.rehearsal import emulated_board
 from offhook_tools.boards.release import chosen_kiosk
 from offhook_tools.boards.romfs import SerialRom
 from offhook_tools.boards.self_test import SelfTest, run_self_test
@@ -16,6 +15,7 @@ from offhook_tools.boards.serial_disk import connected
 from offhook_tools.boards.update import Update
 from offhook_tools.cli import options
 from offhook_tools.cli.image import BoardOption
+from offhook_tools.emulator.rehearsal import emulated_board
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import DEFAULT_MODEL
 

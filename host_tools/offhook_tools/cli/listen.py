@@ -11,13 +11,13 @@ from typer import Option
 
 from offhook_tools.api import Options, Recognizer, Result
 from offhook_tools.audio import SAMPLE_RATE, Samples
+from offhook_tools.audio.microphone import Microphone, SoundSystem
 from offhook_tools.cli import options
 from offhook_tools.cli.choice import check_choice
 from offhook_tools.cli.meter import Meter
-from offhook_tools.cli.printing import complain, print_fields, printable
+from offhook_tools.cli.printing import print_fields
 from offhook_tools.cli.recognize import ChannelOption
-from offhook_tools.errors import OffhookError
-from offhook_tools.microphone import Microphone, SoundSystem
+from offhook_tools.errors import OffhookError, complain, printable
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import DEFAULT_MODEL
 
@@ -82,7 +82,7 @@ def command(
         blocks = _metered(microphone, meter)
         if kiosk:
             from offhook_tools.cli.desk_line import DeskLine, run_call
-            from offhook_tools.kiosk import load_kiosk
+            from offhook_tools.kiosk.file import load_kiosk
 
             opened = load_kiosk(kiosk, folder).open(folder)
             run_call(opened, DeskLine(meter, as_json), microphone, blocks)

@@ -6,8 +6,7 @@ from importlib import import_module
 
 import typer
 
-from offhook_tools.cli.printing import printable
-from offhook_tools.errors import OffhookError
+from offhook_tools.errors import OffhookError, printable
 
 # Each is the function `command` in the module of its name, and may need an extra installed.
 COMMANDS = {

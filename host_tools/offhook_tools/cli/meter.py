@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from offhook_tools.audio import SAMPLE_RATE, Samples
-from offhook_tools.cli.printing import complain
+from offhook_tools.errors import complain
 
 _FLOOR_DB, _WIDTH = -60, 30
 _CLIPPING = 32_000

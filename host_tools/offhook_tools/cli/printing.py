@@ -1,32 +1,19 @@
 """Prints results on standard output and complaints on standard error."""
 
 import json
-import sys
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import typer
 
-from offhook_tools.errors import OffhookError
+from offhook_tools.errors import OffhookError, complain, printable
 
 Fields = Mapping[str, Any]
 
 _SUMMARISED = {"file", "status", "text", "value", "confidence", "alternatives", "slots"}
 _TIMES = {"start", "end"}
-_UNSAFE = {"Cc", "Cs", "Zl", "Zp"}  # controls, undecodable bytes in file names, line breaks
-_REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 _SHOWN_RIVALS = 2
 _RIVAL_CONFIDENCE = 0.05
-
-
-def printable(text: str) -> str:
-    """Escape whatever could move a terminal's cursor, or forge a line in a log."""
-    return text if text.isprintable() else "".join(map(_escaped, text))
-
-
-def complain(problem: object) -> None:
-    print(f"offhook: {printable(str(problem))}", file=sys.stderr, flush=True)
 
 
 def print_fields(fields: Fields, as_json: bool) -> None:
@@ -53,13 +40,6 @@ def print_each(
             has_failed = True
     if has_failed:
         raise typer.Exit(1)
-
-
-def _escaped(character: str) -> str:
-    is_unsafe = unicodedata.category(character) in _UNSAFE
-    if is_unsafe or unicodedata.bidirectional(character) in _REORDERING:
-        return character.encode("unicode_escape").decode()
-    return character
 
 
 def _summary(fields: Fields) -> str:

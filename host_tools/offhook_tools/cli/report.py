@@ -8,8 +8,7 @@ from typer import Option
 
 from offhook_tools.cli import options
 from offhook_tools.cli.evaluate import LinesOption, ManifestArgument, TempoOption, run_study, scope
-from offhook_tools.cli.printing import printable
-from offhook_tools.errors import OffhookError
+from offhook_tools.errors import OffhookError, printable
 from offhook_tools.evaluation.report import Noises, make_page
 from offhook_tools.files import write_whole
 from offhook_tools.model import naming

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from offhook_tools.errors import OffhookError
-from offhook_tools.fitting.refit import open_bench, refit
-from offhook_tools.fitting.tasks import check_names, read_task
+from offhook_tools.training.fitting.refit import open_bench, refit
+from offhook_tools.training.fitting.tasks import check_names, read_task
 
 FRESH_STEPS, TUNING_STEPS = 25_000, 1000
 TUNING_PACE = 0.1

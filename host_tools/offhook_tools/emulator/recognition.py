@@ -13,7 +13,8 @@ from offhook.model import BLOCK_SAMPLES
 from offhook.result import Hypothesis, Result, Settings
 from offhook.vocabulary import Vocabulary
 from offhook_tools.audio import SAMPLE_RATE, Samples
-from offhook_tools.emulator.flash import ARCHITECTURE, compile_module, make_flash
+from offhook_tools.boards.mpy import ARCHITECTURE, compile_module
+from offhook_tools.emulator.flash import make_flash
 from offhook_tools.emulator.runner import PICO2_HEAP_BYTES, run_script
 from offhook_tools.errors import OffhookError
 from offhook_tools.model import ModelFolder

@@ -9,9 +9,10 @@ from offhook.blob import Blob
 from offhook.model import COST_PER_NAT
 from offhook.vocabulary import Vocabulary
 from offhook_tools.evaluation.word_errors import plain
-from offhook_tools.formats.list_file import pack_list
-from offhook_tools.lexicon.entry import Entry, SpokenForm
+from offhook_tools.lexicon.lexicon import SpokenForm
 from offhook_tools.model import ModelFolder
+from offhook_tools.vocabulary.lists.entry import Entry
+from offhook_tools.vocabulary.lists.packing import pack_list
 
 NODES_IN_A_NAME = 1024  # a node's name is its piece's number times this, plus its place
 

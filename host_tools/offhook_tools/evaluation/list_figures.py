@@ -4,12 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from offhook_tools.evaluation.acceptance import (
-    Acceptance,
-    Confusion,
-    acceptance,
-    worst_confusions,
-)
+from offhook_tools.evaluation.acceptance import Acceptance, Confusion, acceptance, worst_confusions
 from offhook_tools.evaluation.list_trials import ListTrial
 from offhook_tools.evaluation.shares import Share, share
 

@@ -12,10 +12,11 @@ from offhook.tree import MOST_PHONEMES
 from offhook_tools.errors import OffhookError
 from offhook_tools.lexicon.customs import read_customs
 from offhook_tools.lexicon.dictionary import DictionaryIndex
-from offhook_tools.lexicon.entry import SpokenForm
 from offhook_tools.lexicon.pronouncer import Pronouncer
 from offhook_tools.lexicon.reading import Reader, Readings, chunks_of
 from offhook_tools.model import DICTIONARY_FILE, PRONOUNCER_FILE, ModelFolder
+
+SpokenForm = tuple[bytes, ...]  # each word's phonemes, as units of the model's inventory
 
 MOST_FORMS = 32  # of one text
 MOST_WITHIN_READING = 2  # pronunciations of each word in "two hundred and fourteen"

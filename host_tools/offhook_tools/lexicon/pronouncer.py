@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from offhook_tools.errors import OffhookError
-from offhook_tools.lexicon.inventory import Inventory
+from offhook_tools.model.inventory import Inventory
 
 HELD_OUT_ONE_IN = 20
 BATCH_WORDS = 64

@@ -12,7 +12,7 @@ from offhook_tools.settings import make_settings
 from offhook_tools.vocabulary import load_vocabulary
 
 if TYPE_CHECKING:
-    from offhook_tools.kiosk import KioskFile
+    from offhook_tools.kiosk.file import KioskFile
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Recipe:
     def compile(self) -> Catalogue:
         kiosk = None
         if self.kiosk_file:
-            from offhook_tools.kiosk import load_kiosk
+            from offhook_tools.kiosk.file import load_kiosk
 
             kiosk = load_kiosk(self.kiosk_file, self.model)
             kiosk.open(self.model)  # an application that cannot start must not reach the workers
@@ -78,7 +78,7 @@ class Recipe:
             settings = {"": vars(make_settings(**self.options))}
             sources = self.named_files()
             if self.needs_kiosk:
-                from offhook_tools.kiosk import kiosk_of_list
+                from offhook_tools.kiosk.file import kiosk_of_list
 
                 kiosk = kiosk_of_list(vocabularies[""], self.model)
                 kiosk.config["settings"] = dict.fromkeys(kiosk.vocabularies, settings[""])

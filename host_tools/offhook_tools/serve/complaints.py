@@ -2,7 +2,7 @@
 
 import time
 
-from offhook_tools.cli.printing import complain
+from offhook_tools.errors import complain
 
 MOST_A_MINUTE = 10
 

@@ -9,8 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from offhook_tools.cli.printing import complain
-from offhook_tools.errors import OffhookError
+from offhook_tools.errors import OffhookError, complain
 from offhook_tools.serve.channel import READY, Service
 
 _EXIT_S = 5

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from offhook_tools.cli.printing import complain
-from offhook_tools.errors import OffhookError
+from offhook_tools.errors import OffhookError, complain
 from offhook_tools.serve.catalogue import Recipe
 
 POLL_S = 1.0  # a file must also rest this long, so that one being written is not taken half done

@@ -10,8 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from offhook_tools.cli.printing import complain
-from offhook_tools.errors import OffhookError
+from offhook_tools.errors import OffhookError, complain
 from offhook_tools.serve.catalogue import Recipe
 from offhook_tools.serve.channel import SWITCH_S, Service
 from offhook_tools.serve.complaints import Complaints

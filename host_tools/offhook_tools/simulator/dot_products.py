@@ -5,17 +5,26 @@ the 16-bit multiply-add, the host's twin of SMLAD, which is twice as fast.
 """
 
 import ast
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from llvmlite import ir
-
-if TYPE_CHECKING:
-    from offhook_tools.simulator.translator import Translator
 
 LANES = 16
 INT = ir.IntType(32)
 TERMS, SUMS = ir.VectorType(INT, LANES), ir.VectorType(INT, LANES // 2)
 OPERATORS = {ast.Mult: "mul", ast.LShift: "shl", ast.RShift: "ashr"}
+
+
+class Translator(Protocol):
+    """What this needs of the translator that calls it."""
+
+    code: Any
+    slots: Any
+    module: Any
+
+    def integer(self, node: ast.expr) -> Any: ...
+    def set_integer(self, name: str, value: Any) -> None: ...
+    def locate(self, node: ast.Subscript) -> Any: ...
 
 
 def is_dot_product(index: str, body: list[ast.stmt]) -> bool:

@@ -14,12 +14,11 @@ from scipy.ndimage import correlate1d
 
 from offhook_tools.audio import Samples
 from offhook_tools.lexicon.dictionary import Dictionary
-from offhook_tools.lexicon.inventory import Inventory
-from offhook_tools.spectrum import Floats, log_mel
+from offhook_tools.model.features import CEPSTRA, STATES_PER_UNIT, Floats, log_mel
+from offhook_tools.model.inventory import Inventory
 from offhook_tools.training.corpus import Recording
-from offhook_tools.training.viterbi import PAUSE, STATES_PER_UNIT, Indices, Transcript
+from offhook_tools.training.viterbi import PAUSE, Indices, Transcript
 
-CEPSTRA = 13
 MIXTURES_BY_PASS = (1, 1, 1, 1, 1, 1, 2, 2, 2, 4, 4, 4, 8, 8, 8)
 FITTING_FRAMES = 500_000
 UNKNOWN_WORD_NATS = 4.0  # a frame's price for matching any sound at all

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from offhook_tools.audio import Samples
-from offhook_tools.lexicon.inventory import Inventory
-from offhook_tools.spectrum import HOP_SAMPLES, WINDOW_SAMPLES, Floats, log_mel
+from offhook_tools.model.features import HOP_SAMPLES, WINDOW_SAMPLES, Floats, log_mel
+from offhook_tools.model.inventory import Inventory
 from offhook_tools.training.aligner import Utterance
 from offhook_tools.training.line import decibels, through_line
 from offhook_tools.training.network import STRIDE

@@ -7,17 +7,17 @@ import numpy as np
 from offhook.blob import Blob
 from offhook.tree import MOST_PHONEMES
 from offhook_tools.errors import OffhookError
-from offhook_tools.fitting.bench import Task
-from offhook_tools.formats.list_file import MOST_TEXT_BYTES, pack_list
 from offhook_tools.lexicon.dictionary import Dictionary
-from offhook_tools.lexicon.entry import Entry
-from offhook_tools.lexicon.inventory import Inventory
 from offhook_tools.manifest import Clip
-from offhook_tools.spectrum import HOP_SAMPLES
+from offhook_tools.model.features import HOP_SAMPLES
+from offhook_tools.model.inventory import Inventory
 from offhook_tools.training.aligner import Utterance
 from offhook_tools.training.examples import WordPool
+from offhook_tools.training.fitting.tasks import Task
 from offhook_tools.training.line import through_line
 from offhook_tools.training.sounds import Sounds
+from offhook_tools.vocabulary.lists.entry import Entry
+from offhook_tools.vocabulary.lists.packing import MOST_TEXT_BYTES, pack_list
 
 ONE_IN = 25
 MOST_CLIPS = 1000

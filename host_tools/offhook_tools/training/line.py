@@ -5,7 +5,7 @@ from numpy.random import Generator
 from scipy import fft
 
 from offhook_tools.audio import SAMPLE_RATE
-from offhook_tools.spectrum import Floats
+from offhook_tools.model.features import Floats
 from offhook_tools.training.sounds import Sounds
 
 CURVE_HZ = np.linspace(0, SAMPLE_RATE / 2, 129)

@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from offhook_tools.spectrum import BANDS, Floats
+from offhook_tools.model.features import BANDS, Floats
 
 STRIDE = 3  # feature frames to a network frame; the first layer sees twice as many
 FEATURE_SCALE = 64  # feature steps to one unit of input

@@ -13,16 +13,16 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from offhook_tools import model
 from offhook_tools.baseline.hmm import BASELINE_FILE
-from offhook_tools.baseline.training import train_baseline
 from offhook_tools.errors import OffhookError
-from offhook_tools.fitting.bench import Task
-from offhook_tools.formats.onnx_graph import write_graph
 from offhook_tools.lexicon.customs import CUSTOMS_FILE
 from offhook_tools.lexicon.dictionary import read_dictionary
-from offhook_tools.lexicon.inventory import Inventory
+from offhook_tools.model.inventory import Inventory
+from offhook_tools.model.onnx_graph import write_graph
 from offhook_tools.resources import DEFAULT_MODEL
 from offhook_tools.training import held_out
+from offhook_tools.training.baseline import train_baseline
 from offhook_tools.training.examples import ExampleMaker
+from offhook_tools.training.fitting.tasks import Task
 from offhook_tools.training.network import Network, Shape
 from offhook_tools.training.prepare import prepare
 from offhook_tools.training.pronouncer import train_pronouncer

@@ -10,8 +10,8 @@ from rich.progress import track
 from offhook_tools.errors import OffhookError
 from offhook_tools.files import write_whole
 from offhook_tools.lexicon.dictionary import Dictionary
-from offhook_tools.lexicon.inventory import Inventory
-from offhook_tools.spectrum import WINDOW_SAMPLES
+from offhook_tools.model.features import WINDOW_SAMPLES
+from offhook_tools.model.inventory import Inventory
 from offhook_tools.training.aligner import Aligner, Utterance
 from offhook_tools.training.corpus import Recording, load_recordings, read_corpus
 

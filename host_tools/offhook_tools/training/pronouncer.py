@@ -14,8 +14,8 @@ from torch.nn import functional
 from offhook_tools.errors import OffhookError
 from offhook_tools.files import write_whole
 from offhook_tools.lexicon.dictionary import Dictionary
-from offhook_tools.lexicon.inventory import Inventory
 from offhook_tools.lexicon.pronouncer import fingerprint, is_held_out
+from offhook_tools.model.inventory import Inventory
 from offhook_tools.training.letter_aligner import Spelling, align_letters
 from offhook_tools.training.muon import Muon
 from offhook_tools.training.pronouncer_network import PronouncerNetwork, build_graph

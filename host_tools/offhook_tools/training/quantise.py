@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from offhook_tools.formats.integer_network import (
+from offhook_tools.model.integer_network import (
     BIAS_BITS,
     LOGIT_STEPS_PER_NAT,
     Block,

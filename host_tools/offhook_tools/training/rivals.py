@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from offhook_tools.lexicon.dictionary import Dictionary
-from offhook_tools.lexicon.inventory import STRESS_MARKS, Inventory
+from offhook_tools.model.inventory import STRESS_MARKS, Inventory
 
 MOST_TRIED = 150  # for a word
 CLOSEST = 3  # for an example

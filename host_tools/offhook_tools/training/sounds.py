@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from offhook_tools.audio import SAMPLE_RATE, Samples, read_audio
 from offhook_tools.errors import OffhookError
 from offhook_tools.manifest import read_manifest
-from offhook_tools.spectrum import HOP_SAMPLES, Floats
+from offhook_tools.model.features import HOP_SAMPLES, Floats
 from offhook_tools.training.aligner import Utterance
 
 KINDS = ("ambient", "event", "room")

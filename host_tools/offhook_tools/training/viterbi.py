@@ -6,9 +6,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from offhook_tools.spectrum import Floats
+from offhook_tools.model.features import STATES_PER_UNIT, Floats
 
-STATES_PER_UNIT = 3
 MAX_PRONUNCIATIONS = 4
 PAUSE = -1
 BEAM_NATS = 400.0

@@ -1,1 +1,0 @@
-"""Writers of the binary files that the firmware reads in place."""

@@ -1,0 +1,1 @@
+"""Kiosks: the file that describes one, and its prompts."""

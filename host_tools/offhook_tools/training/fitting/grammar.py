@@ -1,0 +1,215 @@
+"""Fits the graph search's penalties and the rate picker's weights."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
+from scipy.optimize import nnls
+from scipy.special import softmax
+
+from offhook.blob import GRAMMAR
+from offhook.graph import WIDEST_CHOICE
+from offhook.graph_search import SMALL_CHOICE, GraphSearch
+from offhook.model import COST_PER_NAT, Model
+from offhook.picker import LEAST_VOWELS, Picker, rate
+from offhook.recognizer import Recognizer
+from offhook.result import Hypothesis, Settings
+from offhook.vocabulary import Vocabulary
+from offhook_tools.evaluation.tempo import change_tempo
+from offhook_tools.evaluation.word_errors import count_edits
+from offhook_tools.manifest import Clip
+from offhook_tools.model.fitted import Bench
+from offhook_tools.training.fitting.tasks import Task
+
+DEFAULTS = {
+    # Beam, word penalty, its rise for each doubling of the words, phoneme bonus, garbage cost.
+    "graph_search": [200, 0, 4, 12, 4],
+    # In 256ths: what a vowel heard and a peak each add to the vowels, and a phoneme heard.
+    "rate_estimate": [256, 0, 256],
+    # The costs of a vowel and a phoneme too many or few, and the vowels in 100 s of fast speech.
+    "rate_picker": [0, 0, 500],
+}
+BEAMS = (160, 200, 240)  # a narrower one would lose the rivals that confidence needs
+WORD_PENALTIES = range(-8, 57, 8)
+SLOPES = range(9)
+PHONEME_BONUSES = range(8, 33, 4)
+VOWEL_COSTS, PHONEME_COSTS = (0, 2, 4, 8, 12, 16, 24), (0, 1, 2, 4, 8)
+FAST_TEMPOS = (1.4, 1.6)
+MOST_CLIPS = 150  # of each task
+LEAST_TRIALS = 20  # with fewer, the defaults are a better guess
+ORDINARY_PERCENTILE = 90  # the picker leaves this share of the tasks' own speech alone
+KEPT_PERCENTILE = 90  # this share of right answers fit their speech better than garbage does
+LUCKY_DEVIATIONS = 2
+_SETTINGS = Settings(no_input_ms=0, picker="off", threshold=0, n_best=8)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A clip at one tempo, and all that is needed to search it again without the network."""
+
+    clip: Clip
+    is_fast: bool
+    vocabulary: Vocabulary
+    rows: list[bytearray]
+    frames: int
+    heard: tuple[int, int, int]  # the picker's counts
+    hypotheses: list[Hypothesis]
+
+    def errors(self, hypothesis: Hypothesis | None) -> int:
+        """Wrong slots where the manifest has slots, and otherwise wrong words."""
+        if self.clip.slots is None:
+            return _word_errors(self.clip.text, hypothesis.text if hypothesis else "")
+        said, heard = self.clip.slots, hypothesis.slots if hypothesis else {}
+        return sum(said.get(slot) != heard.get(slot) for slot in said.keys() | heard.keys())
+
+
+def fit(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
+    """Grammar tasks fit the search. Every task keeps the picker from harming ordinary speech."""
+    fitted = {name: list(values) for name, values in DEFAULTS.items()}
+    grammars = [task for task in tasks if task.vocabulary.kind == GRAMMAR]
+    fitted["graph_search"] = _fit_search(bench, list(_play(bench.model(fitted).firmware, grammars)))
+    model = bench.model(fitted).firmware
+    trials = [trial for trial in _play(model, tasks) if trial.hypotheses]
+    fitted["rate_estimate"] = _fit_estimate(model, trials)
+    fitted["rate_picker"] = _fit_picker(bench, fitted, trials)
+    return fitted
+
+
+class _Recorder(Recognizer):
+    """Keeps the rows that its search is given."""
+
+    def _wake(self) -> None:
+        self.rows: list[bytearray] = []
+        super()._wake()
+
+    def _take_frame(self, row: bytearray) -> None:
+        self.rows.append(row[:])
+        super()._take_frame(row)
+
+
+def _play(model: Model, tasks: list[Task]) -> Iterator[_Trial]:
+    for task in tasks:
+        vocabulary = Vocabulary(task.vocabulary, model)
+        recorder = _Recorder(model, (vocabulary.kind,))
+        step = -(-len(task.clips) // MOST_CLIPS)
+        for clip, audio in list(zip(task.clips, task.audio, strict=True))[:: step or 1]:
+            # Only strings of words are sped up: they are what fast speech loses words from.
+            for tempo in (1, *FAST_TEMPOS) if " " in clip.text else (1,):
+                samples = change_tempo(audio, tempo)
+                recorder.start(vocabulary, _SETTINGS)
+                recorder.feed(samples.data, 0, len(samples))
+                recorder.finish()
+                found = recorder.result().alternatives
+                frames = recorder.endpointer.speech_frames
+                yield _Trial(
+                    clip,
+                    tempo > 1,
+                    vocabulary,
+                    recorder.rows,
+                    frames,
+                    recorder.picker.heard(),
+                    found,
+                )
+
+
+def _fit_search(bench: Bench, trials: list[_Trial]) -> list[int]:
+    beam, penalty, slope, bonus, garbage = DEFAULTS["graph_search"]
+    narrow = [one for one in trials if one.vocabulary.layout[WIDEST_CHOICE] <= SMALL_CHOICE]
+    wide = [one for one in trials if one.vocabulary.layout[WIDEST_CHOICE] > SMALL_CHOICE]
+
+    def search(some: list[_Trial], *values: int) -> Iterator[tuple[_Trial, list[Hypothesis]]]:
+        graph = GraphSearch(bench.model({**DEFAULTS, "graph_search": values}).firmware)
+        for trial in some:
+            graph.start(trial.vocabulary, _SETTINGS)
+            for row in trial.rows:
+                graph.step(row)
+            yield trial, graph.hypotheses()
+
+    def risk(some: list[_Trial], *values: int) -> float:
+        return sum(_expected_errors(*outcome) for outcome in search(some, *values))
+
+    if len(narrow) >= LEAST_TRIALS:
+        grid = product(WORD_PENALTIES, PHONEME_BONUSES)
+        risks = [risk(narrow, beam, one, slope, other, garbage) for one, other in grid]
+        # Take the middle of a good region, not a point that a few clips made lucky.
+        smooth = gaussian_filter(np.reshape(risks, (len(WORD_PENALTIES), -1)), 0.6, mode="nearest")
+        row, column = np.unravel_index(smooth.argmin(), smooth.shape)
+        penalty, bonus = WORD_PENALTIES[row], PHONEME_BONUSES[column]
+        misfits = [
+            found[0].cost / len(found[0].phonemes)
+            for trial, found in search(narrow, beam, penalty, slope, bonus, garbage)
+            if found and not trial.errors(found[0])
+        ]
+        if misfits:
+            garbage = max(round(float(np.percentile(misfits, KEPT_PERCENTILE))) - bonus, 0)
+        by_beam = {one: risk(narrow, one, penalty, slope, bonus, garbage) for one in BEAMS}
+        beam = next(one for one in BEAMS if by_beam[one] <= 1.01 * min(by_beam.values()))
+    if len(wide) >= LEAST_TRIALS:
+        slope = min(SLOPES, key=lambda one: risk(wide, beam, penalty, one, bonus, garbage))
+    return [beam, penalty, slope, bonus, garbage]
+
+
+def _expected_errors(trial: _Trial, hypotheses: list[Hypothesis]) -> float:
+    """Unlike the first choice's errors, this changes smoothly with the penalties."""
+    if not hypotheses:
+        return trial.errors(None)
+    shares = softmax([-2 * one.cost / COST_PER_NAT for one in hypotheses])
+    return float(shares @ [trial.errors(one) for one in hypotheses])
+
+
+def _fit_estimate(model: Model, trials: list[_Trial]) -> list[int]:
+    """Least squares, against the counts of each clip's best hypothesis that has no error."""
+    counts: list[tuple[int, ...]] = []
+    for trial in trials:
+        right = next((one.phonemes for one in trial.hypotheses if not trial.errors(one)), b"")
+        if (vowels := model.count_vowels(right)) >= 3:
+            counts.append((*trial.heard, vowels, len(right)))
+    if len(counts) < LEAST_TRIALS:
+        return DEFAULTS["rate_estimate"]
+    table = np.array(counts, float)
+    shares = *nnls(table[:, :2], table[:, 3])[0], *nnls(table[:, 2:3], table[:, 4])[0]
+    return [round(256 * share) for share in shares]
+
+
+def _fit_picker(bench: Bench, fitted: dict[str, list[int]], trials: list[_Trial]) -> list[int]:
+    estimator = Picker(bench.model(fitted).firmware)
+    estimates = [estimator.estimate(trial.heard) for trial in trials]
+    ordinary = [
+        rate(vowels, trial.frames)
+        for trial, (vowels, _) in zip(trials, estimates, strict=True)
+        if vowels >= LEAST_VOWELS and not trial.is_fast
+    ]
+    if len(ordinary) < LEAST_TRIALS:
+        return DEFAULTS["rate_picker"]
+    fast_rate = round(float(np.percentile(ordinary, ORDINARY_PERCENTILE)))
+
+    def errors(costs: tuple[int, int]) -> NDArray[np.int64]:
+        picker = Picker(bench.model({**fitted, "rate_picker": [*costs, fast_rate]}).firmware)
+        counts = []
+        for trial, estimate in zip(trials, estimates, strict=True):
+            hypotheses = list(map(copy, trial.hypotheses))
+            first = picker.pick(hypotheses, "weighed", estimate, trial.frames)[0]
+            counts.append(trial.errors(first))
+        return np.array(counts)
+
+    unpicked, is_ordinary = errors((0, 0)), np.array([not trial.is_fast for trial in trials])
+
+    def sure_gain(costs: tuple[int, int]) -> float:
+        """Errors saved, less what luck could give. No weights at all gain exactly nothing."""
+        saved = unpicked - errors(costs)
+        if saved[is_ordinary].sum() < 0:
+            return -np.inf
+        return float(saved.sum() - LUCKY_DEVIATIONS * np.linalg.norm(saved))
+
+    best = max(product(VOWEL_COSTS, PHONEME_COSTS), key=sure_gain)
+    return [*best, fast_rate]
+
+
+@cache
+def _word_errors(truth: str, heard: str) -> int:
+    return count_edits(truth, heard).errors

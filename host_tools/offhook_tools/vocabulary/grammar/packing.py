@@ -1,0 +1,167 @@
+"""Packs a graph of words as arcs between phonemes; docs/grammars.md describes the file."""
+
+import struct
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+from typing import TypeGuard
+
+import numpy as np
+
+from offhook import graph
+from offhook.blob import GRAMMAR, PIECE_BYTES
+from offhook_tools.errors import OffhookError
+from offhook_tools.model.container import ContainerWriter
+from offhook_tools.model.inventory import Inventory
+from offhook_tools.vocabulary.grammar.syntax import Garbage, Word
+from offhook_tools.vocabulary.grammar.word_graph import (
+    END,
+    START,
+    Jump,
+    Step,
+    Tag,
+    WordGraph,
+    leading_to,
+)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class _Path:
+    """One spoken form's way through a prefix tree."""
+
+    phonemes: bytes
+    output: int
+    target: int  # a state
+    cost: int
+    word_ends: tuple[int, ...] = ()  # within it, in phonemes
+
+
+def pack_graph(words: WordGraph, inventory: Inventory) -> bytes:
+    if len(inventory.phonemes) > graph.ANY:
+        raise OffhookError(f"grammars need a model with at most {graph.ANY} phonemes")
+    return _Packer(words).pack(inventory)
+
+
+class _Packer:
+    def __init__(self, words: WordGraph) -> None:
+        self._words = words
+        self._writer = ContainerWriter(GRAMMAR)
+        self._addresses: dict[bytes, int] = {}
+        self._arcs: list[list[int]] = []  # each: its target's first arc, flags and unit, output
+        # States with the same jumps are one node. The nodes of jumps come first, the trees after.
+        sets = dict.fromkeys(words.jumps.values())
+        firsts = dict(zip(sets, accumulate(map(len, sets), initial=0), strict=False))
+        self._jump_sets = firsts
+        self._nodes = {state: firsts[jumps] for state, jumps in words.jumps.items()}
+        self._open_states = _open_states(words)
+
+    def pack(self, inventory: Inventory) -> bytes:
+        jumps = [jump for jumps in self._jump_sets for jump in jumps]
+        self._arcs = [[-1, graph.JUMP, self._jump_output(jump)] for jump in jumps]
+        for jump_set, first in self._jump_sets.items():
+            self._arcs[first + len(jump_set) - 1][1] |= graph.LAST
+        roots = {state: self._add_tree(steps) for state, steps in self._words.steps.items()}
+        for arc, jump in zip(self._arcs, jumps, strict=False):
+            arc[0] = -1 if jump.target == END else roots[jump.target]
+
+        writer = self._writer
+        writer.add(b"", align=8)  # so that no arc straddles two pieces
+        targets, units, outputs = np.array(self._arcs).T
+        names = writer.word_addresses(2 * len(self._arcs))[::2] // 4
+        links = np.where(targets < 0, 0, names[targets])
+        writer.add_words(np.column_stack([links << graph.TARGET_SHIFT | units, outputs]).ravel())
+        spoken = {
+            (step.word.text, step.word.value)
+            for steps in self._words.steps.values()
+            for step in steps
+            if _is_spoken(step.word)
+        }
+        widest = max(map(len, self._words.steps.values()))
+        writer.add_integers("inventory", [inventory.checksum])
+        writer.add_integers("layout", [names[self._nodes[START]], len(spoken), widest])
+        return writer.finish()
+
+    def _add_tree(self, steps: list[Step]) -> int:
+        """Add the prefix tree of these words, and give its first arc."""
+        arcs = self._arcs
+        root = [len(arcs)]
+        cheapest: dict[tuple[bytes, int, int], _Path] = {}
+        for path in sorted(path for step in steps for path in self._paths(step)):
+            cheapest.setdefault((path.phonemes, path.output, path.target), path)
+        pending = [(root, list(cheapest.values()), 0)]
+        while pending:
+            parent, paths, depth = pending.pop()
+            parent[0] = len(arcs)
+            for unit, group in groupby(paths, lambda path: path.phonemes[depth]):  # noqa: B023
+                longer = []
+                for path in group:
+                    if len(path.phonemes) > depth + 1:
+                        longer.append(path)
+                        continue
+                    flags = graph.OPEN * (path.target in self._open_states)
+                    output = _with_cost(path.output, path.cost)
+                    arcs.append([self._nodes[path.target], flags | unit, output])
+                if longer:
+                    flags = graph.OPEN * any(depth + 1 in path.word_ends for path in longer)
+                    arcs.append([-1, flags | unit, 0])
+                    pending.append((arcs[-1], longer, depth + 1))
+            arcs[-1][1] |= graph.LAST
+        return root[0]
+
+    def _paths(self, step: Step) -> Iterable[_Path]:
+        word = step.word
+        if not isinstance(word, Word):
+            yield _Path(bytes([graph.ANY]), 0, step.target, step.cost)
+            return
+        kind = graph.SURPLUS if word.is_surplus else graph.ENTRY if word.is_entry else graph.PLAIN
+        address = self._add(_record(kind, step.depth, word.text, word.value), 1) if word.text else 0
+        for form in word.forms:
+            phonemes = b"".join(form)
+            output = self._add(struct.pack("<IB", address, len(phonemes)) + phonemes, 4)
+            word_ends = tuple(accumulate(map(len, form[:-1]))) if address else ()
+            yield _Path(
+                phonemes, output + graph.SPOKEN * bool(address), step.target, step.cost, word_ends
+            )
+
+    def _jump_output(self, jump: Jump) -> int:
+        record = bytes([len(jump.tags)]) + b"".join(map(_tag_record, jump.tags))
+        if len(record) > PIECE_BYTES:
+            raise OffhookError(f"the tags between two words pass the limit of {PIECE_BYTES} bytes")
+        return _with_cost(self._add(record, 1) if jump.tags else 0, jump.cost)
+
+    def _add(self, record: bytes, align: int) -> int:
+        key = bytes([align]) + record
+        if key not in self._addresses:
+            self._addresses[key] = self._writer.add(record, align)
+        return self._addresses[key]
+
+
+def _is_spoken(word: Word | Garbage) -> TypeGuard[Word]:
+    return isinstance(word, Word) and bool(word.text) and not word.is_surplus
+
+
+def _open_states(words: WordGraph) -> set[int]:
+    """The states after which a word may come that is not a filler, garbage or surplus."""
+    # A state's jumps and its steps are apart: the steps go by the state's negative, less one.
+    links = [(state, ~jump.target) for state, jumps in words.jumps.items() for jump in jumps]
+    links += [(~state, step.target) for state, steps in words.steps.items() for step in steps]
+    speaking = {
+        ~state
+        for state, steps in words.steps.items()
+        if any(_is_spoken(step.word) for step in steps)
+    }
+    return leading_to(speaking, links)
+
+
+def _with_cost(output: int, cost: int) -> int:
+    return int(min(cost, graph.HIGHEST_COST) << graph.COST_SHIFT | output)
+
+
+def _tag_record(tag: Tag) -> bytes:
+    kind = graph.CAPTURE if tag.literal is None else graph.LITERAL
+    return _record(kind, tag.depth, tag.slot, tag.literal or "")
+
+
+def _record(kind: int, depth: int, first: str, second: str) -> bytes:
+    strings = first.encode(), second.encode()
+    return bytes([kind, depth, *map(len, strings)]) + b"".join(strings)

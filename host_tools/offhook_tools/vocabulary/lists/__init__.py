@@ -1,0 +1,1 @@
+"""Lists: their readers, their entries, and the tree that they are packed as."""

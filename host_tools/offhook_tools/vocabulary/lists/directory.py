@@ -1,0 +1,158 @@
+"""From a list file of any kind to entries with their spoken forms."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from offhook_tools.errors import OffhookError
+from offhook_tools.lexicon.lexicon import Lexicon, SpokenForm
+from offhook_tools.vocabulary.lists.columns import Columns
+from offhook_tools.vocabulary.lists.entry import Entry
+from offhook_tools.vocabulary.lists.names import arrangements
+from offhook_tools.vocabulary.lists.record import (
+    MOST_LINES,
+    LineError,
+    Record,
+    naming_lines,
+    within_limits,
+)
+from offhook_tools.vocabulary.lists.source import read_source
+from offhook_tools.vocabulary.lists.table import looks_like_table, read_table, split_rows
+from offhook_tools.vocabulary.lists.text_list import read_text_list
+
+MOST_LIST_FORMS = 1_000_000
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+
+_PHONEMES = re.compile(r"(?<!\S)/([^/]+)/(?!\S)")
+_BARE_PHONEMES = re.compile(r"[A-Z]{1,2}[012]?( [A-Z]{1,2}[012]?)+")
+
+Phrase = list[str | bytes]
+
+
+@dataclass
+class Directory:
+    """Entries, and what the compiler decided on the way."""
+
+    entries: list[Entry] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)  # each entry's
+    guessed: list[tuple[int, str]] = field(default_factory=list)  # lines, and words on them
+    repeated: list[int] = field(default_factory=list)  # lines joined to an earlier one
+    thinned: list[int] = field(default_factory=list)  # lines with more forms than were kept
+    remarks: list[str] = field(default_factory=list)  # on how the file was read
+
+
+def read_entries(
+    path: Path, lexicon: Lexicon, *, say: Sequence[str] | None = None, value: str | None = None
+) -> list[Entry]:
+    return read_directory(path, read_source(path), lexicon, Columns(say or (), value)).entries
+
+
+def read_directory(path: Path, content: bytes, lexicon: Lexicon, columns: Columns) -> Directory:
+    remarks: list[str] = []
+    with naming_lines(path):
+        records = within_limits(_records(path.suffix.lower(), content, columns, remarks))
+        return replace(pronounce(records, lexicon), remarks=remarks)
+
+
+def _records(suffix: str, content: bytes, columns: Columns, remarks: list[str]) -> Iterable[Record]:
+    if suffix in (".xls", ".ods", ".numbers", ".docx", ".doc", ".rtf", ".pdf", ".json", ".vcf"):
+        raise LineError(0, f"{suffix} files are not read: save it as text, CSV or xlsx")
+    if suffix in WORKBOOK_SUFFIXES or content.startswith(b"PK\x03\x04"):
+        from offhook_tools.vocabulary.lists.workbook import (
+            workbook_rows,  # openpyxl is slow to import
+        )
+
+        return read_table(workbook_rows(content, columns), columns, remarks, is_grid=True)
+    if columns.sheet is not None:
+        raise LineError(0, "only a workbook has sheets")
+    try:
+        lines = re.split(r"\r\n|\r|\n", content.decode("utf-8-sig"), maxsplit=MOST_LINES + 1)
+    except UnicodeDecodeError as error:
+        line = len(error.object[: error.start + 1].splitlines())
+        raise LineError(line, 'not UTF-8: save it as UTF-8 text, "CSV UTF-8" or xlsx') from None
+    if len(lines) > MOST_LINES + 1:
+        raise LineError(0, f"the limit is {MOST_LINES:,} lines")
+    if lines[0].lstrip().upper().startswith("#JSGF"):
+        raise LineError(0, "a grammar, not a list: give it with --grammar")
+    if suffix in TABLE_SUFFIXES or columns.chosen() or looks_like_table(lines):
+        return read_table(split_rows(lines, columns), columns, remarks)
+    return read_text_list(lines, remarks)
+
+
+def pronounce(records: list[Record], lexicon: Lexicon) -> Directory:
+    """Raises LineError. Records with the same text and value become one entry."""
+    phrases = [_phrases(record, lexicon) for record in records]
+    lexicon.prepare(text for each in phrases for text in _texts(each))
+    directory = Directory()
+    places: dict[tuple[str, str], int] = {}
+    total = 0
+    for record, each in zip(records, phrases, strict=True):
+        forms = _forms(record.line, each, lexicon, directory)
+        if (total := total + len(forms)) > MOST_LIST_FORMS:
+            raise LineError(record.line, f"the limit is {MOST_LIST_FORMS:,} spoken forms in a list")
+        place = places.setdefault((record.text, record.value), len(places))
+        if place == len(directory.entries):
+            directory.entries.append(Entry(record.text, forms, record.value, record.weight))
+            directory.lines.append(record.line)
+        else:
+            first = directory.entries[place]
+            forms = tuple(dict.fromkeys(first.forms + forms))
+            weight = max(first.weight, record.weight)
+            directory.entries[place] = replace(first, forms=forms, weight=weight)
+            directory.repeated.append(record.line)
+    return directory
+
+
+def _forms(
+    line: int, phrases: list[Phrase], lexicon: Lexicon, directory: Directory
+) -> tuple[SpokenForm, ...]:
+    thinned = lexicon.thinnings
+    try:
+        forms = dict.fromkeys(form for one in phrases for form in lexicon.forms_of_parts(one))
+    except OffhookError as error:
+        raise LineError(line, error) from None
+    unknown = dict.fromkeys(word for one in _texts(phrases) for word in lexicon.unknown_words(one))
+    directory.guessed += [(line, word) for word in unknown]
+    if lexicon.thinnings > thinned:
+        directory.thinned.append(line)
+    return tuple(forms)
+
+
+def _phrases(record: Record, lexicon: Lexicon) -> list[Phrase]:
+    phrases: list[Phrase] = []
+    if not record.pronunciations:
+        phrases += ([one] for one in arrangements(record.text, lexicon.customs))
+    for typed in record.pronunciations + record.aliases:
+        try:
+            parts = _parts(typed, lexicon)
+        except OffhookError as error:
+            raise LineError(record.line, error) from None
+        if len(parts) == 1:
+            phrases += ([one] for one in arrangements(typed, lexicon.customs))
+        else:
+            phrases.append(parts)
+    return phrases
+
+
+def _parts(typed: str, lexicon: Lexicon) -> Phrase:
+    """Split `Doctor /Z B R AO1 F S K IY0/` into text and phonemes, which alternate."""
+    inventory = lexicon.inventory
+    if _BARE_PHONEMES.fullmatch(typed) and any(
+        symbol.rstrip("012") in inventory.vowels for symbol in typed.split()
+    ):
+        typed = f"/{typed}/"
+    parts: Phrase = []
+    for index, part in enumerate(_PHONEMES.split(typed)):
+        if index % 2 == 0 and not re.search(r"(?<!\S)/\S|\S/(?!\S)", part):
+            parts.append(part)
+        elif index % 2 and part.strip():
+            parts.append(inventory.encode(part.split()))
+        else:
+            raise OffhookError(f"{typed!r} needs its phonemes between two slashes: /S M IH1 TH/")
+    return parts
+
+
+def _texts(phrases: list[Phrase]) -> Iterable[str]:
+    return (part for phrase in phrases for part in phrase if isinstance(part, str))

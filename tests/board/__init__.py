@@ -1,0 +1,1 @@
+"""Images, updates, and the firmware on real MicroPython under QEMU."""

@@ -1,0 +1,1 @@
+"""The firmware's own source, on the host's simulator."""

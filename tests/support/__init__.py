@@ -1,0 +1,1 @@
+"""Clips, callers and servers that the tests and the benchmarks share."""
