@@ -14,22 +14,38 @@ from offhook_tools.training.corpus import read_corpus
 
 TEST_SPEAKERS = "61 84 116 121 174 237 251 260 367 533 700 1255 1462 1585 1688 2033".split()
 MOST_CLIPS_A_SPEAKER = 150
+LEAST_LABEL_CHANCE = 0.3  # of a model-labelled sentence's least sure token
 
 
 def librispeech(folder: Path) -> Iterator[Clip]:
     return (clip for clip in read_corpus(folder) if clip.speaker not in TEST_SPEAKERS)
 
 
-def common_voice(folder: Path) -> Iterator[Clip]:
-    """The sentences that listeners have validated. A few speakers would outweigh all the others."""
+def common_voice(folder: Path, labels: Path) -> Iterator[Clip]:
+    """The sentences that listeners have validated, then the model-labelled ones."""
+    files = {path.name: path for path in sorted(folder.rglob("*.mp3"))}
     heard: Counter[str] = Counter()
-    with (folder / "validated.tsv").open(encoding="utf-8") as table:
-        for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
-            words = re.findall(r"\w+(?:'\w+)?", anyascii(row["sentence"]).lower())
-            speaker, audio = row["client_id"], folder / "clips" / row["path"]
-            if len(words) > 2 and audio.exists() and heard[speaker] < MOST_CLIPS_A_SPEAKER:
-                heard[speaker] += 1
-                yield Clip(audio_filepath=audio, text=" ".join(words), speaker=speaker)
+    for name, speaker, sentence in (*_validated(folder), *_model_labelled(labels)):
+        words = re.findall(r"\w+(?:'\w+)?", anyascii(sentence).lower())
+        audio = files.pop(name, None)
+        heard[speaker] += 1
+        # A few speakers would outweigh all the others.
+        if audio and len(words) > 2 and heard[speaker] <= MOST_CLIPS_A_SPEAKER:
+            yield Clip(audio_filepath=audio, text=" ".join(words), speaker=speaker)
+
+
+def _validated(folder: Path) -> Iterator[tuple[str, str, str]]:
+    for path in sorted(folder.rglob("validated.tsv")):
+        with path.open(encoding="utf-8") as table:
+            for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
+                yield row["path"], row["client_id"], row["sentence"]
+
+
+def _model_labelled(labels: Path) -> Iterator[tuple[str, str, str]]:
+    for line in labels.read_text("utf-8").splitlines():
+        _, path, _, chance, sentence = line.split("\t")
+        if float(chance) >= LEAST_LABEL_CHANCE:
+            yield Path(path).name, path, sentence
 
 
 def write(clips: Iterable[Clip], path: Path) -> None:
@@ -37,11 +53,11 @@ def write(clips: Iterable[Clip], path: Path) -> None:
     path.write_text("".join(lines), "utf-8")
 
 
-def main(librispeech_folder: Path, common_voice_folder: Path, out: Path) -> None:
+def main(librispeech_folder: Path, common_voice_folder: Path, labels: Path, out: Path) -> None:
     """Write librispeech.jsonl and common-voice.jsonl in OUT."""
     out.mkdir(parents=True, exist_ok=True)
     write(librispeech(librispeech_folder.resolve()), out / "librispeech.jsonl")
-    write(common_voice(common_voice_folder.resolve()), out / "common-voice.jsonl")
+    write(common_voice(common_voice_folder.resolve(), labels), out / "common-voice.jsonl")
 
 
 if __name__ == "__main__":

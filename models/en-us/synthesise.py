@@ -1,6 +1,6 @@
-"""Synthesise isolated words, names and digit strings as training data for the English model.
+"""Synthesise names, letters and digit strings as training data for the English model.
 
-Each voice is given phonemes, not spelling, so the labels are exact. See README.md here.
+Each voice is given the dictionary's phonemes, not spelling. See README.md here.
 """
 
 import json
@@ -29,16 +29,38 @@ IPA_PAIRS = (
 )
 IPA = dict(pair.split(":") for pair in IPA_PAIRS.split())
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
+LETTERS = [f"{letter}." for letter in "abcdefghijklmnopqrstuvwxyz"]
+NUMBER_WORDS = (
+    "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty "
+    "forty fifty sixty seventy eighty ninety hundred thousand double triple"
+).split()
+# What speakers of each language often say for English sounds, by the first letter of Kokoro's
+# voices: Hindi, Spanish, Italian, Portuguese, French, Japanese, Mandarin and British English.
+ACCENTS = {
+    "h": "T:ʈ D:ɖ TH:t DH:d V:ʋ W:ʋ R:ɾ EY:eː OW:oː ER:əɾ ER0:əɾ AH:ə AO:oː AA:aː EH:e Z:dʒ",
+    "e": "IH:i IY:i UH:u UW:u AE:a AH:a AA:o AO:o Z:s V:β TH:t DH:d R:ɾ ER:eɾ ER0:eɾ OW:o HH:x",
+    "i": "IH:i UH:u AE:ɛ AH:a AA:ɔ TH:t DH:d R:r ER:er ER0:er OW:o AH0:e",
+    "p": "IH:i UH:u AE:ɛ AH:ɐ AA:ɔ TH:f DH:d R:ɾ ER:eɾ ER0:eɾ",
+    "f": "IH:i UH:u AE:a AH:œ AA:ɔ TH:s DH:z R:ʁ ER:œʁ ER0:œʁ OW:o",
+    "j": "IH:i UH:ɯ UW:ɯː AE:a AH:a AA:o TH:s DH:z R:ɾ L:ɾ V:b ER:aː ER0:aː OW:oː",
+    "z": "IH:i AE:ɛ AH:a TH:s DH:d V:w Z:s ER0:ə",
+    "b": "AA:ɒ AE:a OW:əʊ ER0:ə",
+}
+ACCENT_SHARES = {"h": 8, "e": 2, "i": 1, "p": 1, "f": 1, "j": 1, "z": 1, "b": 3, "a": 2}
 
 
-def to_ipa(words: list[Pronunciation], rng: random.Random) -> str:
+def to_ipa(words: list[Pronunciation], rng: random.Random, accent: str = "") -> str:
     """Spell phonemes as the neural voices were taught them, with a mark for the intonation."""
+    strength, pauses = rng.uniform(0.4, 1), rng.choice((0.1, 0.3, 1))
+    habits = [pair.split(":") for pair in ACCENTS.get(accent, "").split()]
+    sounds = IPA | {symbol: sound for symbol, sound in habits if rng.random() < strength}
 
     def spell(symbol: str) -> str:
         stress = {"1": "ˈ", "2": "ˌ"}.get(symbol[-1], "")
-        return stress + (IPA.get(symbol) or IPA[symbol.rstrip("012")])
+        return stress + (sounds.get(symbol) or sounds[symbol.rstrip("012")])
 
-    return " ".join("".join(map(spell, word)) for word in words) + rng.choice("...!?")
+    spelled = ("".join(map(spell, word)) + "," * (rng.random() < pauses) for word in words)
+    return " ".join(spelled).rstrip(",") + rng.choice("...!?")
 
 
 def open_session(repository: str, file: str) -> onnxruntime.InferenceSession:
@@ -67,20 +89,21 @@ def piper(name: str) -> Voice:
 
 
 def kokoro(folder: Path) -> Voice:
-    """Blend two voices for each clip: an American one, and a lesser share of any other."""
+    """Blend two voices for each clip: one that gives the accent, and a lesser share of any."""
     session = open_session(KOKORO, "onnx/model.onnx")
     ids = json.loads(Path(hf_hub_download(KOKORO, "tokenizer.json")).read_bytes())["model"]["vocab"]
     styles = {p.stem: np.fromfile(p, np.float32).reshape(-1, 1, 256) for p in folder.glob("*.bin")}
-    american = sorted(name for name in styles if name.startswith("a"))
 
     def speak(words: list[Pronunciation], rng: random.Random) -> Samples:
-        tokens = [ids[mark] for mark in to_ipa(words, rng)]
-        share = rng.uniform(0, 0.6)
-        main, other = styles[rng.choice(american)], styles[rng.choice(sorted(styles))]
+        (accent,) = rng.choices(list(ACCENT_SHARES), list(ACCENT_SHARES.values()))
+        tokens = [ids[mark] for mark in to_ipa(words, rng, accent)]
+        share = rng.uniform(0, 0.5)
+        main = styles[rng.choice(sorted(name for name in styles if name[0] == accent))]
+        other = styles[rng.choice(sorted(styles))]
         inputs = {
             "input_ids": np.array([[0, *tokens, 0]]),
             "style": (1 - share) * main[len(tokens)] + share * other[len(tokens)],
-            "speed": np.array([rng.uniform(0.9, 1.15)], np.float32),
+            "speed": np.array([rng.uniform(0.9, 1.25)], np.float32),
         }
         audio = session.run(None, inputs)[0].ravel()
         return to_line_samples(audio / np.abs(audio).max() / 2, 24000)
@@ -102,10 +125,15 @@ def flite(name: str) -> Voice:
 
 
 def choose_text(pools: list[list[str]], rng: random.Random) -> list[str]:
-    if rng.random() < 0.1:
-        return rng.choices(DIGITS, k=rng.choice((1, 1, 2, 3, 4)))
-    pool = rng.choice(pools)
-    return pool[int(len(pool) * rng.random() ** 2)].split()  # common words more often
+    """What callers say and readers of books do not: digits, letters, and names by themselves."""
+    choice = rng.random()
+    if choice < 0.4:
+        return rng.choices(DIGITS * 8 + NUMBER_WORDS, k=rng.randint(4, 9))
+    if choice < 0.6:
+        return rng.choices(LETTERS, k=rng.randint(4, 8))
+    # Common words come more often.
+    texts = [pool[int(len(pool) * rng.random() ** 2)] for pool in rng.choices(pools, k=4)]
+    return " ".join(texts).split()
 
 
 def read_pools(wordlists: Path, dictionary: Dictionary) -> list[list[str]]:
@@ -132,8 +160,7 @@ def main(voice: str, count: int, wordlists: Path, out: Path, seed: int = 0) -> N
             clip = {
                 "audio_filepath": f"{out.name}/{index}.wav",
                 "text": " ".join(text),
-                "phonemes": " ".join(symbol for word in words for symbol in word),
-                "speaker": out.name,
+                "speaker": f"{out.name}-{index}" if engine == "kokoro" else out.name,
             }
             print(json.dumps(clip), file=manifest)
 
