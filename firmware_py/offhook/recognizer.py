@@ -1,8 +1,8 @@
 """One telephone line's recogniser.
 
-    samples -> gate -> front end -> network -> scores -+-> endpointer
-                                                       +-> string build-up
-                                                       +-> search -> rate picker -> confidence
+    samples -> acoustics -> rows of costs -+-> endpointer
+                                           +-> string build-up
+                                           +-> search -> rate picker -> confidence
 
 The search is lexical access, a dynamic list and verification for a list, or a graph search for a
 grammar. Every buffer is made here; nothing allocates between `start` and `result`.
@@ -12,17 +12,14 @@ from array import array
 
 from micropython import const
 
+from offhook.acoustics import Acoustics
 from offhook.blob import LIST
 from offhook.build_up import BuildUp
 from offhook.confidence import Confidence
 from offhook.endpointer import Endpointer
-from offhook.front_end import FrontEnd
-from offhook.gate import CURRENT, PRE_ROLL, Gate
-from offhook.model import BLOCK_FRAMES, BLOCK_SAMPLES, Model
-from offhook.network import Network
+from offhook.model import Model
 from offhook.picker import Picker, rate
 from offhook.result import MATCH, NO_INPUT, NO_MATCH, Hypothesis, Result, Settings
-from offhook.scores import Scorer
 from offhook.vocabulary import Vocabulary
 
 TYPE_CHECKING = False
@@ -30,7 +27,6 @@ if TYPE_CHECKING:
     from offhook.graph_search import GraphSearch
     from offhook.list_search import ListSearch
 
-_BLOCK_HOPS = const(12)
 _BLOCK_MS = const(120)
 _DEFAULTS = Settings()
 
@@ -38,7 +34,12 @@ _DEFAULTS = Settings()
 class Recognizer:
     """Call `start`, then `feed` until `is_done`, or `finish` if the audio ends; then `result`."""
 
-    def __init__(self, model: Model, kinds: "tuple[bytes, ...]" = (LIST,)) -> None:
+    def __init__(
+        self,
+        model: Model,
+        kinds: "tuple[bytes, ...]" = (LIST,),
+        acoustics: "Acoustics | None" = None,
+    ) -> None:
         """`kinds` are those of the vocabularies it will be given: each has its own search."""
         self.model = model
         self.endpointer = Endpointer(model)
@@ -46,29 +47,26 @@ class Recognizer:
         self.picker = Picker(model)
         self.confidence = Confidence(model)
         self.is_done = True
-        self._gate = Gate()
-        self._front_end = FrontEnd(model)
-        self._network = Network(model)
-        self._scorer = Scorer(model)
-        self._searches = {kind: self._make_search(kind) for kind in kinds}
+        self.acoustics = acoustics or Acoustics(model)
+        self.searches = {kind: self._make_search(kind) for kind in kinds}
 
     def start(self, vocabulary: Vocabulary, settings: Settings = _DEFAULTS) -> None:
         """Listen for a new answer."""
         self.is_done = False
         self._vocabulary, self._settings = vocabulary, settings
-        self._search = self._searches[vocabulary.kind]
-        self._gate.reset()
+        self._search = self.searches[vocabulary.kind]
+        self.acoustics.reset()
         self.endpointer.reset()
         self._waited_ms = 0
         self._is_cut_short = False
-        self._wake()
+        self._begin_again()
 
     def feed(self, samples: "array[int] | memoryview", start: int, stop: int) -> int:
         """Take 16-bit `samples[start:stop]`, and return where it stopped: early once it is done."""
-        gate = self._gate
+        acoustics = self.acoustics
         while start < stop and not self.is_done:
-            start += gate.take(samples, start, stop)
-            if gate.filled == BLOCK_SAMPLES:
+            start += acoustics.take(samples, start, stop)
+            if acoustics.is_full():
                 self._take_block()
                 self._check_timers()
         return start
@@ -76,14 +74,16 @@ class Recognizer:
     def finish(self) -> None:
         """The audio has ended: hear out what the network still holds."""
         if not self.is_done:
-            # It answers late by its delay, and a sound reaches one frame past its end.
-            samples = (
-                self._gate.filled + (self.model.delay_frames + 1) * BLOCK_SAMPLES // BLOCK_FRAMES
-            )
-            for _ in range((samples + BLOCK_SAMPLES - 1) // BLOCK_SAMPLES):
-                self._gate.pad()
+            for _ in range(self.acoustics.blocks_held()):
+                self.acoustics.pad()
                 self._take_block()
             self.is_done = True
+
+    def take_back(self) -> None:
+        """What was just fed was no speech, but a key's tone: forget it, unless an answer began."""
+        if not (self.is_done or self.endpointer.has_started()):
+            self.acoustics.erase()
+            self._begin_again()
 
     def result(self) -> Result:
         settings = self._settings
@@ -111,33 +111,18 @@ class Recognizer:
         return self._explained(Result(MATCH if is_match else NO_MATCH, alternatives), found)
 
     def _take_block(self) -> None:
-        if self._gate.is_calm() and not self.endpointer.speech_frames:
-            self._is_awake = False
-        else:
-            if not self._is_awake or self._gate.has_made_pre_roll:
-                self._wake()
-                self._listen(PRE_ROLL)
-            self._listen(CURRENT)
-        self._gate.next_block()
+        acoustics = self.acoustics
+        if acoustics.open_block(not self.endpointer.speech_frames):
+            self._begin_again()
+        while acoustics.next_features():
+            self.picker.listen(acoustics.arena)
+            while row := acoustics.next_row():
+                self._take_frame(row)
 
-    def _wake(self) -> None:
-        self._is_awake = True
-        self._unborn_frames = self.model.delay_frames  # outputs for the time before waking
-        self._network.reset()
+    def _begin_again(self) -> None:
         self.build_up.reset()
         self.picker.reset()
         self._search.start(self._vocabulary, self._settings)
-
-    def _listen(self, start: int) -> None:
-        arena = self._network.arena
-        self._front_end.run(self._gate.samples, start, _BLOCK_HOPS, arena, self.model.features_at)
-        self.picker.listen(arena)
-        self._network.run()
-        for frame in range(BLOCK_FRAMES):
-            if self._unborn_frames:
-                self._unborn_frames -= 1
-            else:
-                self._take_frame(self._scorer.run(arena, frame))
 
     def _take_frame(self, row: bytearray) -> None:
         self.endpointer.step(row)
@@ -155,7 +140,7 @@ class Recognizer:
             if settings.no_input_ms:
                 self._waited_ms += _BLOCK_MS
                 # Speech that began in time may still be inside the network.
-                grace_ms = 3 * _BLOCK_MS if self._is_awake else 0
+                grace_ms = 3 * _BLOCK_MS if self.acoustics.is_awake else 0
                 self.is_done = self._waited_ms >= settings.no_input_ms + grace_ms
         elif (
             endpointer.span_ms() - endpointer.quiet_ms() > settings.max_speech_ms

@@ -33,10 +33,10 @@ _GENTLE_CUT = const(32)  # 6 dB
 _ANY_CUT = const(1000)
 
 
-class Listener(Recognizer):
+class Listener:
     def __init__(self, model: Model, kinds: "tuple[bytes, ...]") -> None:
-        super().__init__(model, kinds)
-        self._front_end = self._cutter = _Cutter(model)
+        self.recognizer = Recognizer(model, kinds)
+        self.recognizer.acoustics.front_end = self._cutter = _Cutter(model)
         self._samples = int16s(_STEPS * STEP_SAMPLES)
         self._cuts = int16s(_STEPS * model.bands)
         self._is_near_talk = bytearray(_STEPS)
@@ -75,12 +75,10 @@ class Listener(Recognizer):
         """Its tone began before it was proved, so that part is taken back too."""
         for back in range(_PROOF_STEPS + 1):
             fill16(self._samples, (step - back) % _STEPS * STEP_SAMPLES, STEP_SAMPLES, 0)
-        if not (self.is_done or self.endpointer.has_started()):
-            fill16(self._gate.samples, 0, len(self._gate.samples), 0)
-            self._wake()
+        self.recognizer.take_back()
 
     def start_early(self, vocabulary: Vocabulary, settings: Settings, has_talk: bool) -> None:
-        self.start(vocabulary, settings)
+        self.recognizer.start(vocabulary, settings)
         self._cutter.reset()
         self.has_missed_start = self._talk_steps + _NOTICE_STEPS > _STEPS
         self._unread = min(self._kept, _STEPS if has_talk else _LEAD_IN_STEPS)
@@ -91,7 +89,7 @@ class Listener(Recognizer):
             step = (self._next - self._unread) % _STEPS
             self._unread -= 1
             self._cutter.add(self._cuts, step, self._is_near_talk[step])
-            self.feed(self._samples, step * STEP_SAMPLES, (step + 1) * STEP_SAMPLES)
+            self.recognizer.feed(self._samples, step * STEP_SAMPLES, (step + 1) * STEP_SAMPLES)
 
 
 class _Cutter(FrontEnd):

@@ -214,8 +214,8 @@ class Call:
         if most_keys and self._keys.pressed:
             answer = yield from self._collect_keys(min(most_keys, MOST_KEYS), between_keys_ms)
         elif not self._is_hung_up:
-            listener = self._listener
-            answer = spoken_answer(listener.result(), listener.confidence.confirm_below)
+            listener, recognizer = self._listener, self._listener.recognizer
+            answer = spoken_answer(recognizer.result(), recognizer.confidence.confirm_below)
             answer.is_sure = answer.is_sure and not is_doubtful
             if listener.has_missed_start and answer.status == SPEECH:
                 answer = Answer(NO_MATCH, SPEECH)  # the end of one entry may be all of another
@@ -236,6 +236,7 @@ class Call:
         Returns whether the answer's start may have been taken for an echo.
         """
         player, guard, listener = self._player, self._guard, self._listener
+        recognizer = listener.recognizer
         pauses_left = _MOST_FALSE_STARTS + 1 if barge_in else 0
         is_listening, is_doubtful, paused_ms = False, False, 0
         while True:
@@ -250,16 +251,16 @@ class Call:
                 is_listening, is_doubtful, paused_ms = True, has_talk and guard.is_learning(), 0
                 listener.start_early(vocabulary, settings, has_talk)
             listener.catch_up()
-            if player.is_paused and listener.endpointer.has_started():
+            if player.is_paused and recognizer.endpointer.has_started():
                 player.stop()
             elif player.is_paused:
                 paused_ms += STEP_MS
-                if paused_ms >= _FALSE_START_MS or listener.is_done:  # a cough, or a door
+                if paused_ms >= _FALSE_START_MS or recognizer.is_done:  # a cough, or a door
                     is_listening = player.is_paused = False
                     pauses_left -= 1
                     guard.forget_noise()
                     continue
-            if listener.is_done:
+            if recognizer.is_done:
                 return is_doubtful
 
     def _collect_keys(self, most: int, between_ms: int) -> "Generator[None, None, Answer]":
