@@ -207,7 +207,7 @@ def test_an_answer_begun_before_its_question_is_heard_whole_or_not_at_all(teleph
 @pytest.mark.parametrize("hiss", [0, 8])
 def test_an_answer_that_comes_before_the_echo_is_known_is_never_sure_and_wrong(asking, hiss):
     line = asking("question", "names")
-    line.call._listener.confidence.confirm_below = 0
+    line.call._listener.recognizer.confidence.confirm_below = 0
     for start in (0, 0.1, 0.2, 0.4):
         assert not line.lift(hiss=hiss).wait(start).send(DAVID).wait(15).answer.is_sure
     assert line.lift(hiss=hiss).wait(1.5).send(DAVID).wait(15).answer.is_sure

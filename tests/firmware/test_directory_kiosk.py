@@ -30,7 +30,7 @@ def lifted(compiled, model):
     kiosk = compiled.open(model)
     kiosk.settings = {name: {"threshold": 0} for name in kiosk.vocabularies}
     line = Telephone(kiosk, dials_by_tone=True)
-    line.call._listener.confidence.confirm_below = 0
+    line.call._listener.recognizer.confidence.confirm_below = 0
     return line.lift(echo_path(20, 30, line.rng)).wait(2)
 
 
@@ -56,7 +56,7 @@ def test_a_name_is_shown_and_dialled(line):
 
 
 def test_an_unsure_name_is_confirmed_first(line, voice):
-    line.call._listener.confidence.confirm_below = 1001
+    line.call._listener.recognizer.confidence.confirm_below = 1001
     line.send(DAVID).wait(1.5).wait_for_quiet()
     assert (line.shown, line.switches) == (["David Thompson 4426?"], [])
     assert line.send(voice("yes")).wait(15).switches[-1] == ("connect", "4426", "David Thompson")

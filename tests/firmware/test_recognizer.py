@@ -5,6 +5,7 @@ import pytest
 
 from offhook.blob import Blob
 from offhook.gate import CURRENT, Gate
+from offhook.network import Network
 from offhook.recognizer import Recognizer
 from offhook.result import Settings
 from offhook.vocabulary import Vocabulary
@@ -119,8 +120,8 @@ def test_clicks_change_neither_the_answer_nor_the_endpoint(hear):
 
 def test_the_network_sleeps_on_a_quiet_line(hear, monkeypatch):
     blocks = []
-    listen = Recognizer._listen
-    monkeypatch.setattr(Recognizer, "_listen", lambda *given: blocks.append(listen(*given)))
+    listen = Network.run
+    monkeypatch.setattr(Network, "run", lambda *given: blocks.append(listen(*given)))
     for hiss in (0, 15, 500):
         blocks.clear()
         assert hear(line(quiet(30), hiss=hiss))[0].status == "no-input"

@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.optimize import nnls
 from scipy.special import softmax
 
+from offhook.acoustics import Acoustics
 from offhook.blob import GRAMMAR
 from offhook.graph import WIDEST_CHOICE
 from offhook.graph_search import SMALL_CHOICE, GraphSearch
@@ -80,39 +81,41 @@ def fit(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
     return fitted
 
 
-class _Recorder(Recognizer):
-    """Keeps the rows that its search is given."""
+class _Recorder(Acoustics):
+    """Keeps the rows that the search is given."""
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
         self.rows: list[bytearray] = []
-        super()._wake()
+        super().wake()
 
-    def _take_frame(self, row: bytearray) -> None:
-        self.rows.append(row[:])
-        super()._take_frame(row)
+    def next_row(self) -> bytearray | None:
+        if row := super().next_row():
+            self.rows.append(row[:])
+        return row
 
 
 def _play(model: Model, tasks: list[Task]) -> Iterator[_Trial]:
     for task in tasks:
         vocabulary = Vocabulary(task.vocabulary, model)
-        recorder = _Recorder(model, (vocabulary.kind,))
+        recorder = _Recorder(model)
+        recognizer = Recognizer(model, (vocabulary.kind,), recorder)
         step = -(-len(task.clips) // MOST_CLIPS)
         for clip, audio in list(zip(task.clips, task.audio, strict=True))[:: step or 1]:
             # Only strings of words are sped up: they are what fast speech loses words from.
             for tempo in (1, *FAST_TEMPOS) if " " in clip.text else (1,):
                 samples = change_tempo(audio, tempo)
-                recorder.start(vocabulary, _SETTINGS)
-                recorder.feed(samples.data, 0, len(samples))
-                recorder.finish()
-                found = recorder.result().alternatives
-                frames = recorder.endpointer.speech_frames
+                recognizer.start(vocabulary, _SETTINGS)
+                recognizer.feed(samples.data, 0, len(samples))
+                recognizer.finish()
+                found = recognizer.result().alternatives
+                frames = recognizer.endpointer.speech_frames
                 yield _Trial(
                     clip,
                     tempo > 1,
                     vocabulary,
                     recorder.rows,
                     frames,
-                    recorder.picker.heard(),
+                    recognizer.picker.heard(),
                     found,
                 )
 

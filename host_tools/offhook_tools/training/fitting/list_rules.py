@@ -33,7 +33,7 @@ def fit(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
     frames, ranks, tables = [], [], []
     for task in tasks:
         for trial in play(model, task, settings):
-            found = trial.recognizer._searches[LIST].preselection  # type: ignore[union-attr]
+            found = trial.recognizer.searches[LIST].preselection  # type: ignore[union-attr]
             if found:
                 tables.append(
                     (np.array([found.features(n) for n in range(found.found)]), rank_of(trial))
