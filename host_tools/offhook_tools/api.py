@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -17,27 +17,15 @@ from offhook_tools.audio import SAMPLE_RATE, Audio, Converter, Samples, stream_a
 from offhook_tools.errors import OffhookError
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import DEFAULT_MODEL
-from offhook_tools.settings import ListRule, Picker, make_settings
+from offhook_tools.settings import Options, make_settings
 from offhook_tools.vocabulary import load_vocabulary, vocabulary_of_texts
+
+__all__ = ["Alternative", "Options", "Recognizer", "Result", "Stream", "result_fields"]
 
 FilePath = str | os.PathLike[str]
 
 _SAMPLES_PER_MS = SAMPLE_RATE // 1000
 _FRAME_SAMPLES = BLOCK_SAMPLES // BLOCK_FRAMES
-
-
-class Options(TypedDict, total=False):
-    """The recognition settings. None, or leaving one out, keeps its default."""
-
-    threshold: float | None
-    n_best: int | None
-    no_input_ms: int | None
-    silence_ms: int | None
-    incomplete_ms: int | None
-    max_speech_ms: int | None
-    list_rule: ListRule | None
-    picker: Picker | None
-    explain: bool | None
 
 
 @dataclass(frozen=True)

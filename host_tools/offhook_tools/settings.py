@@ -1,6 +1,6 @@
 """Checks the recognition settings that users give, and makes the firmware's `Settings`."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 from offhook.result import Settings
 from offhook_tools.errors import OffhookError
@@ -17,6 +17,20 @@ RANGES = {
     "n_best": (1, 50),
 }
 CHOICES = {"list_rule": get_args(ListRule), "picker": get_args(Picker), "explain": (False, True)}
+
+
+class Options(TypedDict, total=False):
+    """The recognition settings. None, or leaving one out, keeps its default."""
+
+    threshold: float | None
+    n_best: int | None
+    no_input_ms: int | None
+    silence_ms: int | None
+    incomplete_ms: int | None
+    max_speech_ms: int | None
+    list_rule: ListRule | None
+    picker: Picker | None
+    explain: bool | None
 
 
 def make_settings(**given: Any) -> Settings:

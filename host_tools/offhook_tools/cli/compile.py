@@ -8,12 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from offhook.blob import GRAMMAR, LIST, MAGIC, Blob, FormatError
-from offhook_tools.cli.options import FillersOption, ModelOption, SayOption, ValueOption
+from offhook_tools.cli.options import ModelGroup, ReadingGroup
 from offhook_tools.errors import OffhookError
 from offhook_tools.files import write_whole
 from offhook_tools.lexicon.lexicon import MOST_FORMS, Lexicon
 from offhook_tools.model import ModelFolder, naming
-from offhook_tools.resources import DEFAULT_MODEL
 from offhook_tools.vocabulary.grammar.built_in import is_built_in
 from offhook_tools.vocabulary.lists.columns import Columns
 from offhook_tools.vocabulary.lists.confusions import Confusions
@@ -30,24 +29,22 @@ Guessed = list[tuple[int, str]]
 def command(
     file: Annotated[Path, Argument(help="A text, CSV or xlsx list; a JSGF or built-in grammar.")],
     out: Annotated[Path, Option("--out", "-o", help="The packed file to write.")],
-    say: SayOption = None,
-    value: ValueOption = None,
+    reading: ReadingGroup,
+    model: ModelGroup,
     weight: Annotated[str | None, Option(help="The column of weights.")] = None,
     alias: Annotated[list[str] | None, Option(help="A column of other names; repeatable.")] = None,
     pronunciation: Annotated[str | None, Option(help="The column of pronunciations.")] = None,
     sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
-    fillers: FillersOption = False,
     guesses: Annotated[bool, Option("--guesses", help="List the guessed pronunciations.")] = False,
     strict: Annotated[bool, Option("--strict", help="Fail if any word has to be guessed.")] = False,
     confusions: Annotated[
         int, Option(min=0, help="How many sound-alikes, and how many close pairs, to show.")
     ] = 5,
-    model: ModelOption = DEFAULT_MODEL,
 ) -> None:
     """Pack a list or a grammar for a board, or for a quick start on the host."""
     _check_replaceable(out)
-    lexicon = Lexicon(ModelFolder(model))
-    columns = Columns(say or (), value, weight, alias or (), pronunciation, sheet)
+    lexicon, fillers = Lexicon(model), bool(reading.fillers)
+    columns = Columns(reading.say or (), reading.value, weight, alias or (), pronunciation, sheet)
     is_named = is_built_in(str(file)) and not os.path.isfile(file)
     content = b"" if is_named else read_source(file)
     if content.startswith(MAGIC):

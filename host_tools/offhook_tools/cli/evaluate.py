@@ -1,9 +1,9 @@
 """`offhook evaluate`: a manifest's errors against a list or a grammar."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from rich import box
 from rich.console import Console
@@ -18,9 +18,8 @@ from offhook_tools.evaluation.study import GrammarStudy, ListStudy
 from offhook_tools.evaluation.tables import remarks, tables_of
 from offhook_tools.evaluation.trials import Lines, Listener, read_clips
 from offhook_tools.model import ModelFolder
-from offhook_tools.resources import DEFAULT_MODEL
-from offhook_tools.settings import CHOICES, RANGES
-from offhook_tools.vocabulary import load_vocabulary
+from offhook_tools.settings import Options
+from offhook_tools.vocabulary.source import Source
 
 ManifestArgument = Annotated[
     Path, Argument(help="JSON Lines: each clip's audio_filepath, and its text or slots.")
@@ -33,25 +32,15 @@ TempoOption = Annotated[
 
 def command(
     manifest: ManifestArgument,
-    list_file: options.ListOption = None,
-    grammar: options.GrammarOption = None,
-    say: options.SayOption = None,
-    value: options.ValueOption = None,
-    fillers: options.FillersOption = False,
+    source: options.SourceGroup,
+    model: options.ModelGroup,
+    settings: options.StudySettingsGroup,
     lines: LinesOption = "all",
     tempo: TempoOption = 1.0,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-    model: options.ModelOption = DEFAULT_MODEL,
-    threshold: options.ThresholdOption = None,
-    n_best: options.NBestOption = None,
-    list_rule: options.ListRuleOption = None,
-    picker: options.PickerOption = None,
-    silence_ms: options.SilenceOption = None,
-    incomplete_ms: options.IncompleteOption = None,
-    max_speech_ms: options.MaxSpeechOption = None,
 ) -> None:
     """Measure errors on a manifest. Each clip is heard as `offhook recognize` hears a file."""
-    study = run_study(**locals())
+    study = run_study(manifest, source, model, settings, lines, tempo)
     if as_json:
         given = {"manifest": str(manifest), "lines": lines, "tempo": tempo}
         print(json.dumps(given | asdict(study.figures)))
@@ -73,25 +62,18 @@ def command(
 
 def run_study(
     manifest: Path,
-    list_file: Path | None,
-    grammar: str | None,
-    say: list[str] | None,
-    value: str | None,
-    fillers: bool,
+    source: Source,
+    model: ModelFolder,
+    settings: Options,
     lines: Lines,
     tempo: float,
-    model: Path,
-    **others: Any,
 ) -> ListStudy | GrammarStudy:
-    """Takes a command's options by name; of the others, it uses the recognition settings."""
     if not 0.5 <= tempo <= 2:
         raise OffhookError(f"--tempo must be from 0.5 to 2, not {tempo:g}")
-    clips, folder = read_clips(manifest, lines), ModelFolder(model)
-    vocabulary = load_vocabulary(folder, list_file, grammar, say=say, value=value, fillers=fillers)
-    settings = {name: others[name] for name in others.keys() & (RANGES | CHOICES)}
-    listener = Listener(folder, vocabulary, **settings)
-    if fillers:  # its graph is what listens, but the plain list says what the entries are
-        vocabulary = load_vocabulary(folder, list_file, say=say, value=value)
+    clips, vocabulary = read_clips(manifest, lines), source.load(model)
+    listener = Listener(model, vocabulary, **settings | {"explain": True})
+    if source.fillers:  # its graph is what listens, but the plain list says what the entries are
+        vocabulary = replace(source, fillers=False).load(model)
     if vocabulary.kind == LIST:
         return ListStudy(listener, clips, tempo, Entries(vocabulary))
     return GrammarStudy(listener, clips, tempo)

@@ -43,7 +43,8 @@ def _run(name: str) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     try:
-        app.command()(import_module(f"offhook_tools.cli.{name}").command)
+        command = import_module(f"offhook_tools.cli.{name}").command
+        app.command()(import_module("offhook_tools.cli.options").with_groups(command))
         app(sys.argv[2:], prog_name=f"offhook {name}")
     except ModuleNotFoundError as error:
         if not (extra := COMMANDS[name][1]):

@@ -1,12 +1,136 @@
-"""The options that several subcommands share."""
+"""The options that several subcommands share, declared once.
 
+A parameter that is annotated with a `Group` stands for all the options of the group's function, and
+receives what that function returns.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
-from typer import Option
+from typer import Argument, Option
 
-from offhook_tools.settings import ListRule, Picker
+from offhook_tools.errors import OffhookError
+from offhook_tools.model import ModelFolder
+from offhook_tools.resources import DEFAULT_MODEL
+from offhook_tools.settings import ListRule, Options, Picker
+from offhook_tools.vocabulary.source import Source
 
+
+@dataclass(frozen=True)
+class Group:
+    gather: Callable[..., object]
+    without: tuple[str, ...] = ()
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` as typer needs it: with a parameter for every option."""
+    members: dict[str, tuple[Group, list[str]]] = {}
+    parameters = []
+    for name, parameter in signature(command).parameters.items():
+        match getattr(parameter.annotation, "__metadata__", ()):
+            case [Group() as group]:
+                options = signature(group.gather).parameters
+                members[name] = group, [one for one in options if one not in group.without]
+                parameters += [options[one] for one in members[name][1]]
+            case _:
+                parameters.append(parameter)
+
+    def run(**given: Any) -> None:
+        gathered = {
+            name: group.gather(**{option: given.pop(option) for option in options})
+            for name, (group, options) in members.items()
+        }
+        command(**given, **gathered)
+
+    flat = Signature([one.replace(kind=Parameter.KEYWORD_ONLY) for one in parameters])
+    run.__doc__, vars(run)["__signature__"] = command.__doc__, flat
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run
+
+
+def check_kiosk(kiosk: Path | None, source: Source, **others: object) -> None:
+    """`others` are options that a kiosk file sets for itself, as it does those of `source`."""
+    if [source.list_file, source.grammar, kiosk].count(None) != 2:
+        raise OffhookError("give one of --list, --grammar and --kiosk")
+    for name, value in (source.given() | others).items():
+        if kiosk and value is not None:
+            flag = f"{'no-' * (value is False)}{name.replace('_', '-')}"
+            raise OffhookError(f"--{flag} does not go with --kiosk: {kiosk} makes that choice")
+
+
+def _option(panel: str, about: str, *names: str, usually: str | bool = False) -> Any:
+    return Option(*names, help=about, show_default=usually, rich_help_panel=panel)
+
+
+_what, _how = partial(_option, "What may be said"), partial(_option, "Recognition")
+
+
+def _source(
+    list_file: Annotated[
+        Path | None, _what("A list: text, CSV, xlsx or compiled.", "--list")
+    ] = None,
+    grammar: Annotated[
+        str | None, _what("A JSGF or compiled file; or yesno, digits, digits:N, digits:N-M.")
+    ] = None,
+    say: Annotated[
+        list[str] | None, _what("A table's column that callers say; repeat it to join several.")
+    ] = None,
+    value: Annotated[str | None, _what("A table's column to return as the value.")] = None,
+    fillers: Annotated[
+        bool | None, _what('Hear "uh" and "please" around a list\'s entries.')
+    ] = None,
+) -> Source:
+    return Source(**locals())
+
+
+def _model(
+    model: Annotated[Path, Option(help="A model's folder.", show_default="en-us")] = DEFAULT_MODEL,
+) -> ModelFolder:
+    return ModelFolder(model)
+
+
+def _settings(
+    explain: Annotated[bool | None, _how("Add what each stage found.", "--explain")] = None,
+    threshold: Annotated[
+        float | None, _how("The confidence that a match needs, 0 to 1.", usually="the model's")
+    ] = None,
+    n_best: Annotated[int | None, _how("Alternatives to return.", usually="5")] = None,
+    list_rule: Annotated[
+        ListRule | None, _how("How many candidates to verify.", usually="learned")
+    ] = None,
+    picker: Annotated[
+        Picker | None, _how("How the speaking rate reorders the N-best.", usually="weighed")
+    ] = None,
+    silence_ms: Annotated[
+        int | None, _how("The quiet that ends a complete answer.", usually="360")
+    ] = None,
+    incomplete_ms: Annotated[
+        int | None, _how("The quiet that ends an answer that could go on.", usually="1500")
+    ] = None,
+    max_speech_ms: Annotated[int | None, _how("The longest answer.", usually="30000")] = None,
+) -> Options:
+    return cast(Options, locals())
+
+
+SourceGroup = Annotated[Source, Group(_source)]
+ReadingGroup = Annotated[Source, Group(_source, without=("list_file", "grammar"))]
+ModelGroup = Annotated[ModelFolder, Group(_model)]
+SettingsGroup = Annotated[Options, Group(_settings)]
+StudySettingsGroup = Annotated[Options, Group(_settings, without=("explain",))]
+ServerSettingsGroup = Annotated[Options, Group(_settings, without=("explain", "n_best"))]
+
+AudioArgument = Annotated[list[str], Argument(help="Audio files or pipes; - is standard input.")]
+ChannelOption = Annotated[
+    int | None, Option(help="The channel that has the caller; 1 is the left.")
+]
+KioskOption = Annotated[Path | None, _what("A kiosk file.", "--kiosk")]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+
+# Until every command takes the groups.
 _WHAT, _HOW = "What may be said", "Recognition"
 
 ListOption = Annotated[
@@ -21,7 +145,6 @@ GrammarOption = Annotated[
         rich_help_panel=_WHAT,
     ),
 ]
-KioskOption = Annotated[Path | None, Option("--kiosk", help="A kiosk file.", rich_help_panel=_WHAT)]
 SayOption = Annotated[
     list[str] | None,
     Option(
@@ -43,7 +166,6 @@ FillersOption = Annotated[
     ),
 ]
 ModelOption = Annotated[Path, Option("--model", help="A model's folder.", show_default="en-us")]
-JsonOption = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 ExplainOption = Annotated[bool, Option("--explain", help="Add what each stage found.")]
 ThresholdOption = Annotated[
     float | None,

@@ -12,11 +12,13 @@ from offhook_tools.errors import OffhookError, printable
 from offhook_tools.evaluation.report import Noises, make_page
 from offhook_tools.files import write_whole
 from offhook_tools.model import naming
-from offhook_tools.resources import DEFAULT_MODEL
 
 
 def command(
     manifest: ManifestArgument,
+    source: options.SourceGroup,
+    model: options.ModelGroup,
+    settings: options.StudySettingsGroup,
     out: Annotated[Path, Option("--out", "-o", help="The page to write.")] = Path("report.html"),
     noise: Annotated[
         Path | None,
@@ -24,27 +26,19 @@ def command(
     ] = None,
     lines: LinesOption = "all",
     tempo: TempoOption = 1.0,
-    model: options.ModelOption = DEFAULT_MODEL,
-    list_file: options.ListOption = None,
-    grammar: options.GrammarOption = None,
-    say: options.SayOption = None,
-    value: options.ValueOption = None,
-    fillers: options.FillersOption = False,
-    picker: options.PickerOption = None,
-    list_rule: options.ListRuleOption = None,
-    threshold: options.ThresholdOption = None,
 ) -> None:
     """Write one self-contained HTML page: `evaluate`'s tables, and plots with noisy copies."""
-    given = dict(locals())
     # Both are found out before the work, which can take minutes.
     if out.suffix.lower() not in (".html", ".htm"):
         raise OffhookError(f"{out}: the page's name must end in .html")
     if not out.parent.is_dir():
         raise OffhookError(f"{out}: there is no folder {out.parent}")
     noises = Noises(noise)
-    study = run_study(**given)
-    title = f"offhook: {manifest.name} against {Path(list_file or grammar or '').name}"
-    about = f"{scope(study, manifest, lines)} Model: {model.resolve().name}."
+    study = run_study(manifest, source, model, settings, lines, tempo)
+    title = (
+        f"offhook: {manifest.name} against {Path(source.list_file or source.grammar or '').name}"
+    )
+    about = f"{scope(study, manifest, lines)} Model: {model.folder.resolve().name}."
     page = make_page(study, noises, title, about)
     with naming(out):
         write_whole(out, page.encode(errors="replace"))
