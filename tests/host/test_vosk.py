@@ -21,6 +21,7 @@ from websockets.sync.client import connect
 from offhook_tools import Recognizer
 from offhook_tools.serve import vosk
 from offhook_tools.serve.catalogue import Recipe
+from offhook_tools.vocabulary.source import Source
 from tests.support.demo_clips import NAMES, clip, quiet
 from tests.support.server_process import PATIENCE_S, exchange, say
 
@@ -86,7 +87,7 @@ def serving(model, catalogue):
 
 @pytest.fixture(scope="module")
 def catalogue(model):
-    return Recipe(model, NAMES, origins=("https://pbx.example",)).compile()
+    return Recipe(model, Source(NAMES), origins=("https://pbx.example",)).compile()
 
 
 @pytest.fixture(scope="module")
@@ -152,14 +153,14 @@ def test_a_phrase_list_replaces_the_list_for_one_call(service):
 
 
 def test_a_grammar_gives_its_value(model):
-    catalogue = Recipe(model, grammar="digits").compile()
+    catalogue = Recipe(model, Source(grammar="digits")).compile()
     with serving(model, catalogue) as digits, digits.connect() as client:
         (reply,) = say(client, clip("four-one-seven"))
     assert (reply["text"], reply["value"]) == ("four one seven", "417")
 
 
 def test_a_path_names_one_of_a_kiosks_vocabularies(model, catalogue):
-    digits = Recipe(model, grammar="digits").compile()
+    digits = Recipe(model, Source(grammar="digits")).compile()
     both = dataclasses.replace(
         catalogue,
         vocabularies={"names": catalogue.vocabularies[""], "digits": digits.vocabularies[""]},

@@ -5,12 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from offhook_tools.api import Options
 from offhook_tools.cli import options
-from offhook_tools.cli.choice import check_choice
 from offhook_tools.errors import OffhookError
-from offhook_tools.model import ModelFolder
-from offhook_tools.resources import DEFAULT_MODEL
 from offhook_tools.serve.catalogue import Recipe
 from offhook_tools.serve.channel import Service
 from offhook_tools.serve.supervisor import serve
@@ -28,12 +24,10 @@ def _port(name: str, about: str) -> Any:
 
 
 def command(
-    list_file: options.ListOption = None,
-    grammar: options.GrammarOption = None,
+    source: options.SourceGroup,
+    model: options.ModelGroup,
+    settings: options.ServerSettingsGroup,
     kiosk: options.KioskOption = None,
-    say: options.SayOption = None,
-    value: options.ValueOption = None,
-    fillers: options.FillersOption = False,
     vosk: Annotated[int | None, _port("--vosk", "Serve Vosk's websocket protocol.")] = None,
     audiosocket: Annotated[int | None, _port("--audiosocket", "Serve AudioSocket calls.")] = None,
     agi: Annotated[int | None, _port("--agi", "Hand their results over by FastAGI.")] = None,
@@ -58,13 +52,6 @@ def command(
     logs_calls: Annotated[
         bool, _option("--log-calls", "Print each call's events, answers included, as JSON lines.")
     ] = False,
-    model: options.ModelOption = DEFAULT_MODEL,
-    threshold: options.ThresholdOption = None,
-    list_rule: options.ListRuleOption = None,
-    picker: options.PickerOption = None,
-    silence_ms: options.SilenceOption = None,
-    incomplete_ms: options.IncompleteOption = None,
-    max_speech_ms: options.MaxSpeechOption = None,
 ) -> None:
     """Serve switchboards. With no port given, a list or a grammar is served by Vosk's protocol on
     2700, and a kiosk by AudioSocket on 9092 and FastAGI on 4573."""
@@ -75,25 +62,11 @@ def command(
         ports = {service: USUAL_PORTS[service] for service in usual}
     if Service.AGI in ports and Service.AUDIOSOCKET not in ports:
         raise OffhookError("--agi hands over the results of --audiosocket calls: give both")
-    settings = Options(
-        threshold=threshold,
-        list_rule=list_rule,
-        picker=picker,
-        silence_ms=silence_ms,
-        incomplete_ms=incomplete_ms,
-        max_speech_ms=max_speech_ms,
-    )
-    check_choice(
-        list_file, grammar, kiosk, {**settings, "say": say, "value": value, "fillers": fillers}
-    )
+    options.check_kiosk(kiosk, source, **settings)
     recipe = Recipe(
-        ModelFolder(model),
-        list_file,
-        grammar,
+        model,
+        source,
         kiosk,
-        say,
-        value,
-        fillers,
         needs_kiosk=Service.AUDIOSOCKET in ports,
         options=settings,
         origins=tuple(origin.rstrip("/") for origin in origins or ()),

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from offhook_tools.api import Options
 from offhook_tools.files import write_whole
 from offhook_tools.model import ModelFolder
-from offhook_tools.settings import make_settings
-from offhook_tools.vocabulary import load_vocabulary
+from offhook_tools.settings import Options, make_settings
+from offhook_tools.vocabulary.source import Source
 
 if TYPE_CHECKING:
     from offhook_tools.kiosk.file import KioskFile
@@ -41,12 +40,8 @@ class Recipe:
     """What the command line asked for, from which each new catalogue is compiled."""
 
     model: ModelFolder
-    list_file: Path | None = None
-    grammar: str | None = None
+    source: Source = Source()
     kiosk_file: Path | None = None
-    say: list[str] | None = None
-    value: str | None = None
-    fillers: bool = False
     needs_kiosk: bool = False
     options: Options = field(default_factory=Options)
     origins: tuple[str, ...] = ()
@@ -54,7 +49,8 @@ class Recipe:
     logs_calls: bool = False
 
     def named_files(self) -> tuple[Path, ...]:
-        return tuple(Path(name) for name in (self.list_file, self.grammar, self.kiosk_file) if name)
+        names = self.source.list_file, self.source.grammar, self.kiosk_file
+        return tuple(Path(name) for name in names if name)
 
     def compile(self) -> Catalogue:
         kiosk = None
@@ -66,15 +62,7 @@ class Recipe:
             vocabularies, sources = kiosk.vocabularies, kiosk.sources
             settings = kiosk.config["settings"]
         else:
-            vocabulary = load_vocabulary(
-                self.model,
-                self.list_file,
-                self.grammar,
-                say=self.say,
-                value=self.value,
-                fillers=self.fillers,
-            )
-            vocabularies = {"": bytes(vocabulary.blob.data)}
+            vocabularies = {"": bytes(self.source.load(self.model).blob.data)}
             settings = {"": vars(make_settings(**self.options))}
             sources = self.named_files()
             if self.needs_kiosk:
