@@ -1,6 +1,10 @@
 """What the recogniser is asked for, and what it answers."""
 
-MATCH, NO_MATCH, NO_INPUT = "match", "no-match", "no-input"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+MATCH, AMBIGUOUS, NO_MATCH, NO_INPUT = "match", "ambiguous", "no-match", "no-input"
 
 
 class Settings:
@@ -14,9 +18,15 @@ class Settings:
         incomplete_ms: int = 1500,  # ends one that could go on
         max_speech_ms: int = 30_000,
         threshold: "int | None" = None,  # for a match, in thousandths; None takes the model's
+        sure_threshold: "int | None" = None,  # the same, for acting without confirming
         n_best: int = 5,
         list_rule: str = "learned",  # or "fixed", "linear", "histogram"
         picker: str = "weighed",  # or "closest", "off"
+        spelled: bool = False,  # the caller spells an entry of a list, or a person's surname
+        among: "Choices | None" = None,  # an earlier result's: half a name or a department will do
+        refused: "tuple[int, ...]" = (),  # the `entry` of each that cannot be the answer
+        operator: bool = False,  # a list also hears a request for the operator
+        check: "Callable[[str], bool] | None" = None,  # of a grammar's value, such as a check digit
         explain: bool = False,
         survey: bool = False,  # explain all of lexical access's candidates too, for measuring it
     ) -> None:
@@ -25,9 +35,15 @@ class Settings:
         self.incomplete_ms = incomplete_ms
         self.max_speech_ms = max_speech_ms
         self.threshold = threshold
+        self.sure_threshold = sure_threshold
         self.n_best = n_best
         self.list_rule = list_rule
         self.picker = picker
+        self.spelled = spelled
+        self.among = among
+        self.refused = refused
+        self.operator = operator
+        self.check = check
         self.explain = explain
         self.survey = survey
 
@@ -47,18 +63,73 @@ class Hypothesis:
         self.cost = cost  # over the best phoneme string of all, with the entry's weight
         self.slots = slots or {}
         self.confidence = 0  # in thousandths
+        self.entry = 0  # which of a list's entries it is; 0 in a grammar
+        self.namesakes: Choices | None = None  # all the entries that these words fit, this too
+        self.is_partial = False  # a word was missing, unknown or a poor fit, so it cannot be sure
+
+    def sounds_like(self, other: "Hypothesis") -> bool:
+        """True if no listener could choose between the two."""
+        if self.namesakes is None:
+            return other.phonemes == self.phonemes
+        return other.namesakes is self.namesakes
+
+    def means(self, other: "Hypothesis") -> bool:
+        """True if an application need not choose between the two."""
+        if self.entry:
+            return other.entry == self.entry or other.value == self.value != ""
+        meaning = self.value, self.slots
+        return (other.value, other.slots) == meaning and (any(meaning) or other.text == self.text)
+
+
+class Choices:
+    """Entries of a list, read from its file each time they are iterated: any number fit."""
+
+    def __init__(
+        self, entries: "Callable[[], Iterator[int]]", read: "Callable[[int], Hypothesis]"
+    ) -> None:
+        self.entries = entries  # yields each one's `entry`, which is quicker than reading it
+        self._read = read
+        self._count = -1
+
+    def __iter__(self) -> "Iterator[Hypothesis]":
+        for entry in self.entries():
+            yield self._read(entry)
+
+    def __len__(self) -> int:
+        if self._count < 0:
+            self._count = sum(1 for _ in self.entries())
+        return self._count
 
 
 class Result:
-    def __init__(self, status: str, alternatives: "list[Hypothesis]") -> None:
+    def __init__(
+        self,
+        status: str,
+        alternatives: "list[Hypothesis]",
+        choices: "Choices | list[Hypothesis] | None" = None,
+        sure: bool = False,
+    ) -> None:
         self.status = status
         self.alternatives = alternatives  # best first; filled on a no-match too
+        self.choices = [] if choices is None else choices  # all that an ambiguous answer may mean
+        self.sure = sure  # an application may act on it without confirming
         self.text = alternatives[0].text if status == MATCH else ""
         self.value = alternatives[0].value if status == MATCH else ""
         self.confidence = alternatives[0].confidence if alternatives else 0
-        self.slots = alternatives[0].slots if alternatives else {}
+        self.slots = alternatives[0].slots if alternatives and status != AMBIGUOUS else {}
         self.explanation: dict[str, object] = {}  # with `Settings.explain`
 
     def sound_alikes(self) -> "list[Hypothesis]":
-        """The best hypothesis, and the others that no listener could tell from it."""
-        return [one for one in self.alternatives if one.phonemes == self.alternatives[0].phonemes]
+        """The best alternative, and the others that no listener could tell from it."""
+        return [one for one in self.alternatives if self.alternatives[0].sounds_like(one)]
+
+
+def understood(alternatives: "list[Hypothesis]", is_confident: bool) -> Result:
+    """The result when the first alternative's words are taken as said: never one of several."""
+    first = alternatives[0]
+    alike: Choices | list[Hypothesis] | None = first.namesakes
+    if alike is None:
+        alike = [one for one in alternatives if first.sounds_like(one)]
+    if all(first.means(other) for other in alike):
+        return Result(MATCH, alternatives, sure=is_confident and not first.is_partial)
+    return Result(AMBIGUOUS, alternatives, alike)
