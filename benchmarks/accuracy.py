@@ -10,10 +10,10 @@ from benchmarks.peer import Peer
 from benchmarks.recordings import SNR_DB, Recordings, recordings
 from offhook_tools.audio import SAMPLE_RATE
 from offhook_tools.evaluation import mixing
-from offhook_tools.evaluation.list_figures import first_choice_error
+from offhook_tools.evaluation.acceptance import first_choice_error
 from offhook_tools.evaluation.list_trials import try_list
+from offhook_tools.evaluation.player import Take
 from offhook_tools.evaluation.shares import Share, share
-from offhook_tools.evaluation.trials import Take
 from offhook_tools.manifest import read_manifest
 from offhook_tools.model import FLOAT_FILE
 
@@ -137,13 +137,13 @@ def _shortcuts(data: Recordings) -> str:
 
 
 def _latency(data: Recordings) -> str:
-    rng, (listener, entries) = np.random.default_rng(0), data.task(10_000)
+    rng, (player, entries) = np.random.default_rng(0), data.task(10_000)
     seconds, same_choice, same_answer = [], [], []
     alone = data.trials("words", 10_000, "even")
     for (clip, samples), from_file in zip(data.takes("words", "even"), alone, strict=True):
         line = np.concatenate([samples, mixing.quiet_line(samples, QUIET_SAMPLES, rng)])
-        (live,) = try_list(listener, entries, [(clip, line)])
-        seconds.append((listener.samples_heard - mixing.speech_span(samples).stop) / SAMPLE_RATE)
+        (live,) = try_list(player, entries, [(clip, line)])
+        seconds.append((player.samples_heard - mixing.speech_span(samples).stop) / SAMPLE_RATE)
         same_choice.append(live.heard == from_file.heard)
         same_answer.append(same_choice[-1] and live.is_accepted == from_file.is_accepted)
     median, high, worst = np.percentile(seconds, (50, 95, 100))

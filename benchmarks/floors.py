@@ -8,13 +8,12 @@ import sys
 from pathlib import Path
 
 from benchmarks.recordings import recordings
-from offhook_tools.evaluation.acceptance import accepted
+from offhook_tools.evaluation.acceptance import accepted, first_choice_error
 from offhook_tools.evaluation.grammar_figures import errors_of
 from offhook_tools.evaluation.grammar_trials import try_grammar
-from offhook_tools.evaluation.list_figures import first_choice_error
 from offhook_tools.evaluation.list_trials import try_list
+from offhook_tools.evaluation.player import Player
 from offhook_tools.evaluation.shares import share
-from offhook_tools.evaluation.trials import Listener
 from offhook_tools.vocabulary import load_vocabulary
 
 MOST_CLIPS = 200  # of each set
@@ -49,8 +48,8 @@ def main() -> None:
             trials = try_list(*data.task(task), takes)
         else:
             grammar = data.speech / "test" / task if task.endswith(".jsgf") else task
-            listener = Listener(data.model, load_vocabulary(data.model, grammar=grammar))
-            trials = try_grammar(listener, takes)
+            player = Player(data.model, load_vocabulary(data.model, grammar=grammar))
+            trials = try_grammar(player, takes)
         found = COUNTS[counted](trials)
         holds = found.rate is not None and found.rate <= ceiling
         broken += not holds

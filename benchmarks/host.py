@@ -18,7 +18,7 @@ from benchmarks.peer import Peer
 from benchmarks.recordings import DIGIT_WORDS
 from offhook_tools import Recognizer
 from offhook_tools.audio import SAMPLE_RATE, read_audio
-from offhook_tools.evaluation.trials import read_clips
+from offhook_tools.evaluation.player import read_clips
 from tests.support.demo_clips import offhook, quiet
 from tests.support.server_process import Server, say
 

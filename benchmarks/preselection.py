@@ -10,15 +10,15 @@ from offhook.result import Settings
 from offhook_tools.baseline.hmm import GAP_MODELS
 from offhook_tools.baseline.preselector import Preselector
 from offhook_tools.evaluation import plots
+from offhook_tools.evaluation.acceptance import first_choice_error
 from offhook_tools.evaluation.list_figures import (
     effort,
-    first_choice_error,
     inclusion_error,
     shortest_fixed_length,
 )
 from offhook_tools.evaluation.list_trials import NOWHERE, rank_of, try_list
+from offhook_tools.evaluation.player import Player
 from offhook_tools.evaluation.shares import share
-from offhook_tools.evaluation.trials import Listener
 from offhook_tools.model.fitted import Bench
 
 SIZES = (1200, 2000, 5000, 10_000)
@@ -98,9 +98,9 @@ def _rules(data: Recordings) -> str:
 def _hard_audio(data: Recordings) -> str:
     longest, rows = Bench(data.model.folder).model({"fixed_length": [LONGEST]}), []
     for size in (1200, LARGEST):
-        trials, (listener, entries) = data.trials("commands", size, "even"), data.task(size)
-        listener = Listener(longest, listener.vocabulary, list_rule="fixed", explain=True)
-        verified = try_list(listener, entries, data.takes("commands", "even"))
+        trials, (player, entries) = data.trials("commands", size, "even"), data.task(size)
+        player = Player(longest, player.vocabulary, list_rule="fixed", explain=True)
+        verified = try_list(player, entries, data.takes("commands", "even"))
         default = effort(trials, DEFAULT_RULE)
         rows.append(
             [

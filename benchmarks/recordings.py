@@ -10,7 +10,7 @@ import numpy as np
 from offhook_tools.evaluation import mixing
 from offhook_tools.evaluation.entries import Entries
 from offhook_tools.evaluation.list_trials import ListTrial, try_list
-from offhook_tools.evaluation.trials import Lines, Listener, Take, read_clips, read_takes
+from offhook_tools.evaluation.player import Lines, Player, Take, read_clips, read_takes
 from offhook_tools.model import ModelFolder
 from offhook_tools.vocabulary import vocabulary_of_texts
 
@@ -49,12 +49,12 @@ class Recordings:
             return DIGIT_WORDS
         return (self.speech / "test" / "lists" / f"{size}.txt").read_text("utf-8").splitlines()
 
-    def task(self, size: int) -> tuple[Listener, Entries]:
+    def task(self, size: int) -> tuple[Player, Entries]:
         return self.task_of(self.texts(size))
 
-    def task_of(self, texts: list[str]) -> tuple[Listener, Entries]:
+    def task_of(self, texts: list[str]) -> tuple[Player, Entries]:
         vocabulary = vocabulary_of_texts(self.model, texts)
-        return Listener(self.model, vocabulary), Entries(vocabulary)
+        return Player(self.model, vocabulary), Entries(vocabulary)
 
     def trials(self, name: str, size: int, lines: Lines) -> list[ListTrial]:
         if lines == "all":

@@ -9,11 +9,10 @@ from benchmarks import table
 from benchmarks.recordings import Recordings, recordings
 from offhook_tools.audio import SAMPLE_RATE, to_line_samples
 from offhook_tools.evaluation import mixing
-from offhook_tools.evaluation.acceptance import accepted, calibration_error
-from offhook_tools.evaluation.list_figures import first_choice_error
+from offhook_tools.evaluation.acceptance import accepted, calibration_error, first_choice_error
 from offhook_tools.evaluation.list_trials import ListTrial, try_list, try_taken_out
+from offhook_tools.evaluation.player import Take
 from offhook_tools.evaluation.shares import share
-from offhook_tools.evaluation.trials import Take
 
 SIZES = (1200, 10_000)
 CALIBRATED = (

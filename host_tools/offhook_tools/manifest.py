@@ -16,6 +16,7 @@ class Clip(BaseModel, frozen=True):
     channel: int | None = Field(default=None, ge=1)  # 1 is the left
     text: str = ""
     speaker: str = Field(default="", coerce_numbers_to_str=True)
+    value: str | None = Field(default=None, coerce_numbers_to_str=True)  # the right answer
     slots: dict[str, str] | None = None
     phonemes: str = ""  # what was really said, where the dictionary might not know
     kind: str = ""  # of a noise: ambient, event or room

@@ -27,7 +27,7 @@ from offhook_tools.vocabulary.lists.packing import pack_list
 
 
 class Scripted:
-    """A listener whose "audio" is the result to give, so that the figures can be known."""
+    """A player whose "audio" is the result to give, so that the figures can be known."""
 
     def __init__(self, model):
         self.model = model
@@ -161,11 +161,11 @@ def test_a_grammar_by_slots_and_by_rate(model):
 
 def test_each_way_of_choosing_among_the_first_n(model):
     texts = ["two", "seven seven", "two two two", "five five five", "nine nine five"]
-    listener = Scripted(model)
-    listener.but = lambda **options: listener
-    listener.recognizer = SimpleNamespace(picker=SimpleNamespace(estimate=lambda: (4 * ONE, 0)))
+    player = Scripted(model)
+    player.but = lambda **options: player
+    player.recognizer = SimpleNamespace(picker=SimpleNamespace(estimate=lambda: (4 * ONE, 0)))
     takes = [take("nine nine five", MATCH, [Hypothesis(text, "", b"", 0) for text in texts])]
-    (trial,) = try_n_best(listener, takes)
+    (trial,) = try_n_best(player, takes)
     assert {way: texts[order[0]] for way, order in trial.orders.items()} == {
         "oracle": "nine nine five",
         "ideal phoneme rate": "five five five",

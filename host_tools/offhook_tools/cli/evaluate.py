@@ -1,7 +1,9 @@
 """`offhook evaluate`: a manifest's errors against a list or a grammar."""
 
 import json
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,20 +16,36 @@ from offhook.blob import LIST
 from offhook_tools.cli import options
 from offhook_tools.errors import OffhookError, printable
 from offhook_tools.evaluation.entries import Entries
+from offhook_tools.evaluation.places import Place, Places
+from offhook_tools.evaluation.player import Change, Lines, Player, read_clips
 from offhook_tools.evaluation.study import GrammarStudy, ListStudy
 from offhook_tools.evaluation.tables import remarks, tables_of
-from offhook_tools.evaluation.trials import Lines, Listener, read_clips
+from offhook_tools.evaluation.tempo import change_tempo
+from offhook_tools.manifest import Clip
 from offhook_tools.model import ModelFolder
 from offhook_tools.settings import Options
 from offhook_tools.vocabulary.source import Source
 
 ManifestArgument = Annotated[
-    Path, Argument(help="JSON Lines: each clip's audio_filepath, and its text or slots.")
+    Path, Argument(help="JSON Lines: each clip's audio_filepath, and its text, value or slots.")
 ]
-LinesOption = Annotated[Lines, Option("--lines", help="Which of its lines; the first is odd.")]
-TempoOption = Annotated[
-    float, Option("--tempo", help="Play copies this much faster, at the same pitch: 0.5 to 2.")
-]
+_option = partial(Option, rich_help_panel="How the clips are played")
+
+
+@dataclass(frozen=True)
+class Playing:
+    lines: Annotated[Lines, _option(help="Which of its lines; the first is odd.")] = "all"
+    tempo: Annotated[float, _option(help="This much faster, at the same pitch: 0.5 to 2.")] = 1.0
+    place: Annotated[Place | None, _option(help="As if the caller were in this place.")] = None
+    noise: Annotated[Path | None, _option(help="A manifest of ambient and event sounds.")] = None
+    talk: Annotated[Path | None, _option(help="A manifest of background talk.")] = None
+    music: Annotated[Path | None, _option(help="A recording of music.")] = None
+
+    def places(self, clips: Sequence[Clip]) -> Places:
+        return Places(clips, self.noise, self.talk, self.music)
+
+
+PlayingGroup = Annotated[Playing, options.Group(Playing)]
 
 
 def command(
@@ -35,19 +53,23 @@ def command(
     source: options.SourceGroup,
     model: options.ModelGroup,
     settings: options.StudySettingsGroup,
-    lines: LinesOption = "all",
-    tempo: TempoOption = 1.0,
+    playing: PlayingGroup,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Measure errors on a manifest. Each clip is heard as `offhook recognize` hears a file."""
-    study = run_study(manifest, source, model, settings, lines, tempo)
+    study, about = run_study(manifest, source, model, settings, playing)
     if as_json:
-        given = {"manifest": str(manifest), "lines": lines, "tempo": tempo}
+        given = {
+            "manifest": str(manifest),
+            "lines": playing.lines,
+            "tempo": playing.tempo,
+            "place": playing.place,
+        }
         print(json.dumps(given | asdict(study.figures)))
         return
     # A user's text is neither markup nor an emoji's name.
     console = Console(markup=False, emoji=False, highlight=False)
-    for remark in (scope(study, manifest, lines), *remarks(study.figures, tempo)):
+    for remark in (*about, *remarks(study.figures)):
         console.print(printable(remark), soft_wrap=True)
     for title, header, rows, note in tables_of(study.figures):
         columns = (Column(heading, overflow="fold") for heading in header)
@@ -65,22 +87,29 @@ def run_study(
     source: Source,
     model: ModelFolder,
     settings: Options,
-    lines: Lines,
-    tempo: float,
-) -> ListStudy | GrammarStudy:
+    playing: Playing,
+) -> tuple[ListStudy | GrammarStudy, list[str]]:
+    """Give the study, and the sentences that say what was played."""
+    tempo, place = playing.tempo, playing.place
     if not 0.5 <= tempo <= 2:
         raise OffhookError(f"--tempo must be from 0.5 to 2, not {tempo:g}")
-    clips, vocabulary = read_clips(manifest, lines), source.load(model)
-    listener = Listener(model, vocabulary, **settings | {"explain": True})
+    clips, vocabulary = read_clips(manifest, playing.lines), source.load(model)
+    player = Player(model, vocabulary, **settings | {"explain": True})
+    about = [f"{len(clips):,} clips, {playing.lines} lines of {manifest}"]
+    changes: list[Change] = [partial(change_tempo, tempo=tempo)]
+    if tempo != 1:
+        about.append(f"These are copies at {tempo:g} x tempo, by overlap-add: not natural speech")
+    if place:
+        places = playing.places(clips)
+        changes.append(partial(places.put, place=place))
+        sounds = [f" ({origin})" for kind, origin in places.sources.items() if kind in place]
+        about.append(f"These are copies in a simulated place: {place}{''.join(sounds)}")
     if source.fillers:  # its graph is what listens, but the plain list says what the entries are
         vocabulary = replace(source, fillers=False).load(model)
+    study: ListStudy | GrammarStudy
     if vocabulary.kind == LIST:
-        return ListStudy(listener, clips, tempo, Entries(vocabulary))
-    return GrammarStudy(listener, clips, tempo)
-
-
-def scope(study: ListStudy | GrammarStudy, manifest: Path, lines: Lines) -> str:
-    entries = (
-        f", against {len(study.entries.all):,} entries" if isinstance(study, ListStudy) else ""
-    )
-    return f"{len(study.clips):,} clips, {lines} lines of {manifest}{entries}."
+        study = ListStudy(player, clips, changes, entries := Entries(vocabulary))
+        about[0] += f", against {len(entries.all):,} entries"
+    else:
+        study = GrammarStudy(player, clips, changes)
+    return study, [f"{sentence}." for sentence in about]

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from offhook_tools.evaluation.acceptance import Acceptance, Confusion, acceptance, worst_confusions
+from offhook_tools.evaluation.acceptance import (
+    Acceptance,
+    Confusion,
+    Outcomes,
+    acceptance,
+    first_choice_error,
+    outcomes,
+    worst_confusions,
+)
 from offhook_tools.evaluation.list_trials import ListTrial
 from offhook_tools.evaluation.shares import Share, share
 
@@ -26,6 +34,7 @@ class Effort:
 class ListFigures:
     clips: int
     out_of_list: list[str]  # the texts of the clips that name no entry
+    outcomes: Outcomes
     first_choice_error: Share
     sound_alikes: Share  # the part of it that no listener could have avoided
     top_n_error: dict[int, Share]
@@ -36,13 +45,14 @@ class ListFigures:
 
 
 def list_figures(trials: Sequence[ListTrial], threshold: float, n_best: int) -> ListFigures:
-    listed = [trial for trial in trials if trial.is_listed]
-    unlisted = [trial for trial in trials if not trial.is_listed]
+    listed = [trial for trial in trials if trial.has_truth]
+    unlisted = [trial for trial in trials if not trial.has_truth]
     wrong = sorted((one for one in listed if not one.is_right), key=lambda one: -one.confidence)
     rules = dict.fromkeys(rule for trial in listed for rule in trial.lengths)
     return ListFigures(
         clips=len(trials),
         out_of_list=[trial.said for trial in unlisted],
+        outcomes=outcomes(trials),
         first_choice_error=first_choice_error(listed),
         sound_alikes=share(trial.sounds_the_same for trial in listed),
         top_n_error={
@@ -52,13 +62,9 @@ def list_figures(trials: Sequence[ListTrial], threshold: float, n_best: int) -> 
         },
         inclusion_error={n: inclusion_error(listed, n) for n in LIST_LENGTHS if rules},
         rules={rule: effort(listed, rule) for rule in rules},
-        acceptance=acceptance(threshold, listed, unlisted),
+        acceptance=acceptance(threshold, trials),
         confusions=worst_confusions((trial.said, trial.heard) for trial in wrong),
     )
-
-
-def first_choice_error(trials: Sequence[ListTrial]) -> Share:
-    return share(not trial.is_right for trial in trials)
 
 
 def inclusion_error(trials: Sequence[ListTrial], length: int) -> Share:

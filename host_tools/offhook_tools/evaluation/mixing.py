@@ -11,7 +11,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import signal
 
-from offhook_tools.audio import SAMPLE_RATE, Samples, read_audio, to_line_samples
+from offhook_tools.audio import SAMPLE_RATE, Samples, to_line_samples
+from offhook_tools.evaluation.player import read_takes
 from offhook_tools.manifest import read_manifest
 
 Sound = NDArray[np.float64]  # on the scale of 16-bit samples
@@ -26,19 +27,16 @@ MARGIN_SAMPLES = 2400
 
 def read_noises(manifest: Path, kind: str) -> list[Sound]:
     """A noise manifest's `ambient` or `event` sounds, in the telephone band."""
-    return [
-        _in_band(read_audio(clip.audio_filepath, clip.offset, clip.duration, clip.channel))
-        for clip in read_manifest(manifest)
-        if clip.kind == kind
-    ]
+    clips = (clip for clip in read_manifest(manifest) if clip.kind == kind)
+    return [in_band(samples) for _, samples in read_takes(clips)]
 
 
 def speech_span(samples: Samples) -> slice:
     """From the first sound to the last, by energy alone; meant for clips from a quiet line."""
-    power = _frames(samples).var(axis=1)
+    power = frames(samples).var(axis=1)
     least = max(
-        power.max() * _gain(-SPEECH_UNDER_PEAK_DB) ** 2,
-        min(np.percentile(power, 10) * _gain(SPEECH_OVER_FLOOR_DB) ** 2, power.max()),
+        power.max() * gain(-SPEECH_UNDER_PEAK_DB) ** 2,
+        min(np.percentile(power, 10) * gain(SPEECH_OVER_FLOOR_DB) ** 2, power.max()),
     )
     loud = np.flatnonzero(power >= least)
     return slice(int(loud[0]) * FRAME_SAMPLES, (int(loud[-1]) + 1) * FRAME_SAMPLES)
@@ -46,16 +44,16 @@ def speech_span(samples: Samples) -> slice:
 
 def quiet_line(samples: Samples, length: int, rng: Generator) -> Samples:
     """`length` samples of hiss with the level and colour of the clip's quietest tenth."""
-    frames = _frames(samples)
-    quietest = frames[np.argsort(frames.var(axis=1), kind="stable")[: len(frames) // 10 + 1]]
+    parts = frames(samples)
+    quietest = parts[np.argsort(parts.var(axis=1), kind="stable")[: len(parts) // 10 + 1]]
     density = signal.periodogram(quietest, window="hann")[1].mean(axis=0)
     spectrum = np.fft.rfft(rng.standard_normal(length))
     shape = np.interp(np.linspace(0, 1, len(spectrum)), np.linspace(0, 1, len(density)), density)
-    return _rounded(np.fft.irfft(spectrum * np.sqrt(shape / 2), length) + quietest.mean())
+    return rounded(np.fft.irfft(spectrum * np.sqrt(shape / 2), length) + quietest.mean())
 
 
 def add_ambience(samples: Samples, noises: list[Sound], snr_db: float, rng: Generator) -> Samples:
-    return _rounded(samples + draw_ambience(samples, noises, len(samples), snr_db, rng))
+    return rounded(samples + draw_ambience(samples, noises, len(samples), snr_db, rng))
 
 
 def draw_ambience(
@@ -64,7 +62,7 @@ def draw_ambience(
     """One of `noises`, `snr_db` under the power of the clip's speech (not of the whole clip)."""
     noise = noises[rng.integers(len(noises))]
     noise = np.resize(np.roll(noise, rng.integers(len(noise))), length)
-    level = samples[speech_span(samples)].std() * _gain(-snr_db)
+    level = samples[speech_span(samples)].std() * gain(-snr_db)
     return np.asarray(noise * level / (noise.std() + 1e-9))
 
 
@@ -79,7 +77,7 @@ def add_events(samples: Samples, events: list[Sound], rng: Generator) -> Samples
     last = room + span.stop + rng.integers(*EVENT_GAP_SAMPLES) + len(after)
     mixed[first : first + len(before)] += before
     mixed[last - len(after) : last] += after
-    return _rounded(mixed[first - MARGIN_SAMPLES : last + MARGIN_SAMPLES])
+    return rounded(mixed[first - MARGIN_SAMPLES : last + MARGIN_SAMPLES])
 
 
 def draw_event(samples: Samples, events: list[Sound], rng: Generator) -> Sound:
@@ -88,40 +86,39 @@ def draw_event(samples: Samples, events: list[Sound], rng: Generator) -> Sound:
     start = max(0, int(np.abs(event).argmax()) - LONGEST_EVENT_SAMPLES // 4)
     event = event[start : start + LONGEST_EVENT_SAMPLES]
     event = event * signal.windows.tukey(len(event), 0.04)
-    peak = np.abs(samples - samples.mean()).max() * _gain(rng.uniform(*EVENT_PEAK_DB))
+    peak = np.abs(samples - samples.mean()).max() * gain(rng.uniform(*EVENT_PEAK_DB))
     return np.asarray(event * peak / (np.abs(event).max() + 1e-9))
 
 
 def join_at_one_level(parts: Sequence[Samples]) -> Samples:
     peaks = [np.abs(part.astype(np.float64)).max(initial=1) for part in parts]
     levelled = [part * (min(peaks) / peak) for part, peak in zip(parts, peaks, strict=True)]
-    return _rounded(np.concatenate(levelled))
+    return rounded(np.concatenate(levelled))
 
 
 def synthetic_events(rng: Generator) -> list[Sound]:
     """Clicks and puffs of noise, for when there are no recorded events."""
     lengths = np.geomspace(40, 3000, 20).astype(int)
-    return [_in_band(rng.standard_normal(n) * np.geomspace(1, 0.01, n)) for n in lengths]
+    return [in_band(rng.standard_normal(n) * np.geomspace(1, 0.01, n)) for n in lengths]
 
 
 def synthetic_ambience(rng: Generator) -> list[Sound]:
     """Hiss that falls off towards the top of the band, as a street's or a room's noise does."""
-    return [_in_band(signal.lfilter([1], [1, -0.8], rng.standard_normal(10 * SAMPLE_RATE)))]
+    return [in_band(signal.lfilter([1], [1, -0.8], rng.standard_normal(10 * SAMPLE_RATE)))]
 
 
-def _in_band(sound: Sound | Samples) -> Sound:
+def in_band(sound: Sound | Samples) -> Sound:
     band = signal.butter(4, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
     return np.asarray(signal.sosfilt(band, sound))
 
 
-def _frames(samples: Samples) -> Sound:
-    whole = max(len(samples) // FRAME_SAMPLES, 1)
-    return np.resize(samples.astype(np.float64), (whole, FRAME_SAMPLES))
+def frames(sound: Sound | Samples, length: int = FRAME_SAMPLES) -> Sound:
+    return np.resize(sound.astype(np.float64), (max(len(sound) // length, 1), length))
 
 
-def _gain(decibels: float) -> float:
+def gain(decibels: float) -> float:
     return float(10 ** (decibels / 20))
 
 
-def _rounded(sound: Sound) -> Samples:
+def rounded(sound: Sound) -> Samples:
     return to_line_samples(sound / 32768, SAMPLE_RATE)

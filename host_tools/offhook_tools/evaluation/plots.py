@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
 from offhook.model import FRAME_MS
-from offhook_tools.evaluation.acceptance import Trial
+from offhook_tools.evaluation.judge import Trial
 from offhook_tools.evaluation.list_figures import Effort
 from offhook_tools.evaluation.list_trials import NOWHERE, ListTrial
 from offhook_tools.evaluation.shares import Share

@@ -1,28 +1,31 @@
-"""One HTML page that needs no other file: a study's tables, and plots of further trials."""
+"""One HTML page: what an operator should act on, then a study's tables and further plots."""
 
 import base64
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
+from urllib.parse import quote
 
 from offhook.blob import LIST
-from offhook_tools.errors import OffhookError
-from offhook_tools.evaluation import mixing, plots
-from offhook_tools.evaluation.acceptance import Trial
+from offhook_tools.evaluation import plots
+from offhook_tools.evaluation.acceptance import first_choice_error
 from offhook_tools.evaluation.grammar_figures import Errors, errors_of
 from offhook_tools.evaluation.grammar_trials import try_grammar
-from offhook_tools.evaluation.list_figures import LIST_LENGTHS, first_choice_error
+from offhook_tools.evaluation.judge import Trial
+from offhook_tools.evaluation.list_figures import LIST_LENGTHS
 from offhook_tools.evaluation.list_trials import try_list, try_taken_out
+from offhook_tools.evaluation.places import Place, Places
+from offhook_tools.evaluation.player import Change
 from offhook_tools.evaluation.study import GrammarStudy, ListStudy
-from offhook_tools.evaluation.tables import Table, remarks, tables_of
+from offhook_tools.evaluation.tables import NOTHING, Table, remarks, tables_of
 from offhook_tools.evaluation.tempo import change_tempo
-from offhook_tools.evaluation.trials import Change
+from offhook_tools.evaluation.worst_entries import MOST_ENTRIES, WorstEntry, worst_entries
 
-SNR_DB = 10
+SHOWN_PLACES: tuple[Place, ...] = ("talker-20", "street-10", "events")
+SHOWN_CLIPS = 3  # of each of the worst entries
 FAST_TEMPO = 1.4
 AS_GIVEN = "as given"
 PAGE = """\
@@ -31,7 +34,8 @@ PAGE = """\
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+      content="default-src 'none'; img-src data:; media-src 'self' file:;
+                style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>
 body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; background: white;
@@ -39,15 +43,25 @@ body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; background: white
 div {{ display: grid; grid-template-columns: repeat(auto-fit, minmax(min(32rem, 100%), 1fr));
        gap: 0.5rem 3rem }}
 h2 {{ font-size: 1.1rem }}
+h3 {{ font-size: 1rem; margin: 1.2rem 0 0.2rem }}
+main {{ max-width: 52rem; margin-bottom: 2rem }}
+audio {{ display: block; height: 2rem; width: 14rem }}
+code {{ user-select: all; color: #1c1c1c; background: #f0f0f0; padding: 0.1rem 0.3rem }}
 p {{ color: #555 }}
 img, table {{ width: 100% }}
 table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: break-word }}
 th, td {{ text-align: left; padding: 0.2rem 0.8rem 0.2rem 0; border-bottom: 1px solid #ddd }}
 td {{ white-space: nowrap }}
+.clips td {{ white-space: normal; width: 25% }}
+.clips + p {{ margin: 0.3rem 0 }}
 section {{ overflow-x: auto }}
 </style>
 <h1>{title}</h1>
 {remarks}
+<main>
+{operator}
+</main>
+<hr>
 <div>
 {tables}
 </div>
@@ -64,53 +78,81 @@ class Plot(NamedTuple):
     note: str
 
 
-class Noises:
-    """The noisy copies of a clip: from a noise manifest, or else from synthetic sounds."""
-
-    def __init__(self, manifest: Path | None) -> None:
-        rng = np.random.default_rng(0)
-        if manifest:
-            events, ambience = (mixing.read_noises(manifest, kind) for kind in ("event", "ambient"))
-            if not events and not ambience:
-                raise OffhookError(f'{manifest}: no clip has the kind "event" or "ambient"')
-        else:
-            events, ambience = mixing.synthetic_events(rng), mixing.synthetic_ambience(rng)
-        source = f"from {manifest}" if manifest else "synthetic clicks, puffs and hiss"
-        self.note = f"The noises are mixed in: {source}."
-        self.changes: dict[str, Change] = {}
-        if events:
-            self.changes["with events"] = partial(mixing.add_events, events=events, rng=rng)
-        if ambience:
-            self.changes[f"noise at {SNR_DB} dB"] = partial(
-                mixing.add_ambience, noises=ambience, snr_db=SNR_DB, rng=rng
-            )
-
-
-def make_page(study: ListStudy | GrammarStudy, noises: Noises, title: str, about: str) -> str:
-    drawn = (
-        _list_plots(study, noises)
-        if isinstance(study, ListStudy)
-        else _grammar_plots(study, noises)
-    )
+def make_page(
+    study: ListStudy | GrammarStudy, places: Places, title: str, about: list[str], folder: Path
+) -> str:
+    """`folder` is where the page will be kept, for its links to the recordings."""
+    outcomes, *tables = map(_table, tables_of(study.figures))
+    if isinstance(study, ListStudy):
+        worst = _worst(worst_entries(study.trials, study.entries), folder)
+        drawn = _list_plots(study, places)
+    else:
+        worst, drawn = _misheard(study.trials, folder), _grammar_plots(study, places)
     return PAGE.format(
         title=escape(title),
-        remarks=_each("p", [about, *remarks(study.figures, study.tempo)]),
-        tables="\n".join(map(_table, tables_of(study.figures))),
+        remarks=_each("p", [*about, *remarks(study.figures)]),
+        operator=outcomes + worst,
+        tables="\n".join(tables),
         plots="\n".join(map(_plot, drawn)),
     )
 
 
-def _list_plots(study: ListStudy, noises: Noises) -> Iterator[Plot]:
-    listener, entries = study.listener, study.entries
-    listed = [trial for trial in study.trials if trial.is_listed]
+def _worst(entries: list[WorstEntry], folder: Path) -> str:
+    parts = []
+    for entry in entries:
+        parts.append(_each("h3", [f"{entry.text}: {len(entry.missed)} of {entry.clips} missed"]))
+        parts.append(_clips(entry.missed[:SHOWN_CLIPS], folder))
+        if entry.pronunciation:
+            parts.append(f"<p>Heard as {_each('code', [f'/{entry.pronunciation}/'])}</p>")
+    note = (
+        "Listen first. If that is how callers say an entry, paste it into the entry's "
+        "pronunciation. If they said something else, add an alias."
+    )
+    return _section("Worst entries", "\n".join(parts), note) if parts else ""
+
+
+def _misheard(trials: Sequence[Trial], folder: Path) -> str:
+    wrong = [trial for trial in trials if trial.heard and not trial.is_right]
+    wrong = sorted(wrong, key=lambda trial: -trial.confidence)[:MOST_ENTRIES]
+    return _section("Most confident mistakes", _clips(wrong, folder), "") if wrong else ""
+
+
+def _clips(trials: Sequence[Trial], folder: Path) -> str:
+    """The page holds no audio: it plays each recording from where it lies."""
+    rows = []
+    for trial in trials:
+        clip = trial.clip
+        address = quote(os.fsencode(os.path.relpath(clip.audio_filepath, folder)))
+        span = f"#t={clip.offset:g}" + (
+            f",{clip.offset + clip.duration:g}" if clip.duration else ""
+        )
+        cells = [
+            clip.audio_filepath.name,
+            f"{trial.said} \u2192 {trial.heard or NOTHING} ({trial.confidence:.2f})",
+            "wrong and accepted" if trial.is_accepted else "asked again",
+        ]
+        player = f'<td><audio controls preload="none" src="./{address}{span}"></audio></td>'
+        rows.append(f"<tr>{player}{_each('td', cells)}</tr>")
+    return f'<table class="clips">{"".join(rows)}</table>'
+
+
+def _in_places(places: Places) -> tuple[dict[str, Change], str]:
+    sources = (f"{name}: {places.sources[name.partition('-')[0]]}" for name in SHOWN_PLACES)
+    changes: dict[str, Change] = {name: partial(places.put, place=name) for name in SHOWN_PLACES}
+    return changes, f"The sounds are mixed in. For {'; for '.join(sources)}."
+
+
+def _list_plots(study: ListStudy, places: Places) -> Iterator[Plot]:
+    player, entries = study.player, study.entries
+    listed = [trial for trial in study.trials if trial.has_truth]
     if not listed:
         return
-    conditions = {AS_GIVEN: listed}
-    for name, change in noises.changes.items():
-        trials = try_list(listener, entries, study.takes(f"Recognising, {name}", change))
-        conditions[name] = [trial for trial in trials if trial.is_listed]
-    refusable = {"out of the list": [trial for trial in study.trials if not trial.is_listed]}
-    if listener.vocabulary.kind == LIST:  # with fillers it is a graph, and has no preselection
+    conditions, (changes, note) = {AS_GIVEN: listed}, _in_places(places)
+    for name, change in changes.items():
+        trials = try_list(player, entries, study.takes(f"Recognising, {name}", change))
+        conditions[name] = [trial for trial in trials if trial.has_truth]
+    refusable = {"out of the list": [trial for trial in study.trials if not trial.has_truth]}
+    if player.vocabulary.kind == LIST:  # with fillers it is a graph, and has no preselection
         ranks = {name: [trial.rank for trial in trials] for name, trials in conditions.items()}
         yield Plot(
             "Inclusion error against list length",
@@ -124,38 +166,40 @@ def _list_plots(study: ListStudy, noises: Noises) -> Iterator[Plot]:
         )
         yield Plot("Effort by rule", plots.effort_by_rule(study.figures.rules), "")
         takes = study.takes("Reading")
-        refusable["taken out of the list"] = try_taken_out(listener, entries, takes)
+        refusable["taken out of the list"] = try_taken_out(player, entries, takes)
     errors = {name: first_choice_error(trials) for name, trials in conditions.items()}
-    yield Plot(
-        "Clean against noisy", plots.errors_by_condition(errors, "First-choice error"), noises.note
-    )
-    yield from _trade_off(listed, refusable, listener.threshold)
+    yield Plot("Clean against noisy", plots.errors_by_condition(errors, "First-choice error"), note)
+    yield from _trade_off(listed, refusable, player.threshold)
 
 
-def _grammar_plots(study: GrammarStudy, noises: Noises) -> Iterator[Plot]:
-    figures, listener = study.figures, study.listener
+def _grammar_plots(study: GrammarStudy, places: Places) -> Iterator[Plot]:
+    figures, player = study.figures, study.player
     if not figures.errors.clips:
         return
     has_words = figures.errors.word_error.total > 0
 
     def bars(groups: Mapping[str, Errors]) -> str:
-        errors = {name: e.word_error if has_words else e.slot_error for name, e in groups.items()}
-        return plots.errors_by_condition(errors, "Word error" if has_words else "Any slot wrong")
+        errors = {
+            name: e.word_error if has_words else e.first_choice_error for name, e in groups.items()
+        }
+        return plots.errors_by_condition(
+            errors, "Word error" if has_words else "First choice wrong"
+        )
 
     if figures.by_n:
         yield Plot("Word error against N", plots.errors_by_n(figures.by_n), "")
     if figures.by_rate:
         yield Plot("Slow, average and fast thirds", bars(figures.by_rate), "")
     faster: Change = partial(change_tempo, tempo=FAST_TEMPO)
-    conditions = {AS_GIVEN: figures.errors}
-    for name, change in {**noises.changes, f"{FAST_TEMPO} x tempo": faster}.items():
-        trials = try_grammar(listener, study.takes(f"Recognising, {name}", change))
+    conditions, (changes, note) = {AS_GIVEN: figures.errors}, _in_places(places)
+    for name, change in {**changes, f"{FAST_TEMPO} x tempo": faster}.items():
+        trials = try_grammar(player, study.takes(f"Recognising, {name}", change))
         conditions[name] = errors_of([trial for trial in trials if trial.has_truth])
-    note = f"{noises.note} The faster copies are made by overlap-add, and are not natural speech."
+    note += " The faster copies are made by overlap-add, and are not natural speech."
     yield Plot("Clean against noisy and faster", bars(conditions), note)
     known = [trial for trial in study.trials if trial.has_truth]
     others = [trial for trial in study.trials if not trial.has_truth]
-    yield from _trade_off(known, {"out of the grammar": others}, listener.threshold)
+    yield from _trade_off(known, {"out of the grammar": others}, player.threshold)
 
 
 def _trade_off(

@@ -1,7 +1,6 @@
 """A manifest tried against a list or a grammar: what `evaluate` prints and `report` draws."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 from rich.console import Console
 from rich.progress import track
@@ -11,14 +10,14 @@ from offhook_tools.evaluation.grammar_figures import GrammarFigures, grammar_fig
 from offhook_tools.evaluation.grammar_trials import try_grammar, try_n_best
 from offhook_tools.evaluation.list_figures import ListFigures, list_figures
 from offhook_tools.evaluation.list_trials import try_list
-from offhook_tools.evaluation.tempo import change_tempo
-from offhook_tools.evaluation.trials import Change, Listener, Take, read_takes
+from offhook_tools.evaluation.player import Change, Player, Take, read_takes
 from offhook_tools.manifest import Clip
 
 
 class Study:
-    def __init__(self, listener: Listener, clips: Sequence[Clip], tempo: float) -> None:
-        self.listener, self.clips, self.tempo = listener, clips, tempo
+    def __init__(self, player: Player, clips: Sequence[Clip], changes: Sequence[Change]) -> None:
+        """`changes` are made to every clip, in order."""
+        self.player, self.clips, self._changes = player, clips, changes
 
     def takes(self, doing: str, *changes: Change) -> Iterator[Take]:
         """Read the clips again, showing progress where standard error is a terminal."""
@@ -26,24 +25,24 @@ class Study:
         clips: Iterable[Clip] = track(
             self.clips, doing, console=console, transient=True, disable=not console.is_terminal
         )
-        return read_takes(clips, partial(change_tempo, tempo=self.tempo), *changes)
+        return read_takes(clips, *self._changes, *changes)
 
 
 class ListStudy(Study):
     def __init__(
-        self, listener: Listener, clips: Sequence[Clip], tempo: float, entries: Entries
+        self, player: Player, clips: Sequence[Clip], changes: Sequence[Change], entries: Entries
     ) -> None:
-        super().__init__(listener, clips, tempo)
+        super().__init__(player, clips, changes)
         self.entries = entries
-        self.trials = try_list(listener, entries, self.takes("Recognising"))
+        self.trials = try_list(player, entries, self.takes("Recognising"))
         self.figures: ListFigures = list_figures(
-            self.trials, listener.threshold, listener.settings.n_best
+            self.trials, player.threshold, player.settings.n_best
         )
 
 
 class GrammarStudy(Study):
-    def __init__(self, listener: Listener, clips: Sequence[Clip], tempo: float) -> None:
-        super().__init__(listener, clips, tempo)
-        self.trials = try_grammar(listener, self.takes("Recognising"))
-        n_bests = try_n_best(listener, self.takes("Searching for the N-best"))
-        self.figures: GrammarFigures = grammar_figures(self.trials, n_bests, listener.threshold)
+    def __init__(self, player: Player, clips: Sequence[Clip], changes: Sequence[Change]) -> None:
+        super().__init__(player, clips, changes)
+        self.trials = try_grammar(player, self.takes("Recognising"))
+        n_bests = try_n_best(player, self.takes("Searching for the N-best"))
+        self.figures: GrammarFigures = grammar_figures(self.trials, n_bests, player.threshold)

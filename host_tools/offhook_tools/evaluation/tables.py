@@ -3,7 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from offhook_tools.evaluation.acceptance import Acceptance, Confusion
+from offhook_tools.evaluation.acceptance import (
+    LEAST_FOR_A_SUGGESTION,
+    QUESTIONS_FOR_A_WRONG_ANSWER,
+    Acceptance,
+    Confusion,
+)
 from offhook_tools.evaluation.grammar_figures import Errors, GrammarFigures
 from offhook_tools.evaluation.list_figures import ListFigures
 from offhook_tools.evaluation.shares import Share
@@ -23,24 +28,22 @@ class Table(NamedTuple):
 def tables_of(figures: ListFigures | GrammarFigures) -> list[Table]:
     """Those that have anything to say."""
     own = _of_list(figures) if isinstance(figures, ListFigures) else _of_grammar(figures)
-    tables = [*own, _acceptance(figures), _confusions(figures.confusions)]
+    tables = [_outcomes(figures), *own, _acceptance(figures), _confusions(figures.confusions)]
     return [table for table in tables if table.rows]
 
 
-def remarks(figures: ListFigures | GrammarFigures, tempo: float) -> Iterator[str]:
+def remarks(figures: ListFigures | GrammarFigures) -> Iterator[str]:
     """What a reader must know before trusting the tables."""
-    if tempo != 1:
-        yield f"These are copies at {tempo:g} x tempo, made by overlap-add: not natural speech."
     if isinstance(figures, GrammarFigures):
         if figures.out_of_grammar:
             yield (
-                f"{figures.out_of_grammar} of {figures.clips} clips have neither text nor slots. "
-                "They are out-of-grammar trials, and count only under Acceptance."
+                f"{figures.out_of_grammar} of {figures.clips} clips have no text, value or slots. "
+                "They are out-of-grammar trials, and are wrong if they are accepted."
             )
     elif figures.out_of_list:
         yield (
             " ".join(_unlisted(figures.out_of_list, figures.clips))
-            + " They are out-of-list trials, and count only under Acceptance."
+            + " They are out-of-list trials, and are wrong if they are accepted."
         )
 
 
@@ -90,6 +93,8 @@ def _of_list(figures: ListFigures) -> Iterator[Table]:
 def _of_grammar(figures: GrammarFigures) -> Iterator[Table]:
     whole = figures.errors
     errors = {
+        "First choice wrong": whole.first_choice_error,
+        "Digit error": whole.digit_error,
         "Word error": whole.word_error,
         "Any word wrong": whole.sentence_error,
         "Any slot wrong": whole.slot_error,
@@ -104,7 +109,7 @@ def _of_grammar(figures: GrammarFigures) -> Iterator[Table]:
             "Third",
             "Clips",
             "Phonemes/s",
-            *(measure if has_words else ("Any slot wrong", measure[1])),
+            *(measure if has_words else ("First choice wrong", measure[1])),
         ),
         [[name, *_rate_cells(group, has_words)] for name, group in groups.items()],
     )
@@ -121,10 +126,31 @@ def _of_grammar(figures: GrammarFigures) -> Iterator[Table]:
 
 
 def _rate_cells(errors: Errors, has_words: bool) -> list[str]:
-    error = errors.word_error if has_words else errors.slot_error
+    error = errors.word_error if has_words else errors.first_choice_error
     edits = (errors.substitutions, errors.deletions, errors.insertions) if has_words else ()
     cells = (errors.clips, f"{errors.phoneme_rate:.1f}", error, error.interval(), *edits)
     return list(map(str, cells))
+
+
+def _outcomes(figures: ListFigures | GrammarFigures) -> Table:
+    met, found = figures.outcomes, figures.acceptance
+    shares = {
+        "Right and accepted": met.right,
+        "Wrong and accepted": met.wrong,
+        "Asked again": met.asked_again,
+    }
+    if not (other := found.at_suggested):
+        note = f"A threshold is suggested from {LEAST_FOR_A_SUGGESTION} clips with a right answer."
+    elif found.suggested_threshold == found.threshold:
+        note = "Suggested threshold: this one."
+    else:
+        note = (
+            f"Suggested threshold: {found.suggested_threshold:g}. These clips would give "
+            f"{other.right} right, {other.wrong} wrong and {other.asked_again} asked again."
+        )
+    if other:
+        note += f" A wrong answer counts as {QUESTIONS_FOR_A_WRONG_ANSWER} second questions."
+    return _shares("What callers met", f"At a threshold of {found.threshold:g}", shares, note)
 
 
 def _acceptance(figures: ListFigures | GrammarFigures) -> Table:

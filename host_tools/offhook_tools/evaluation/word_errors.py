@@ -33,6 +33,12 @@ def count_edits(truth: str, heard: str) -> Edits:
     return Edits(found.substitutions, found.deletions, found.insertions, len(truth.split()))
 
 
+def count_digit_edits(truth: str, heard: str) -> Edits:
+    """Between two values, so that "oh" is as good as "zero", and "double five" as two fives."""
+    found = jiwer.process_characters(truth.casefold(), heard.casefold())
+    return Edits(found.substitutions, found.deletions, found.insertions, len(truth))
+
+
 def confused_words(truth: str, heard: str) -> list[tuple[str, str]]:
     """Each run of words that was heard as others, or as none, with what was heard."""
     found = jiwer.process_words(plain(truth), plain(heard))
