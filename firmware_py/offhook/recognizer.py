@@ -19,7 +19,7 @@ from offhook.confidence import Confidence
 from offhook.endpointer import Endpointer
 from offhook.model import Model
 from offhook.picker import Picker, rate
-from offhook.result import MATCH, NO_INPUT, NO_MATCH, Hypothesis, Result, Settings
+from offhook.result import NO_INPUT, Hypothesis, Result, Settings
 from offhook.vocabulary import Vocabulary
 
 TYPE_CHECKING = False
@@ -101,14 +101,8 @@ class Recognizer:
         doubt = self._search.doubt
         blur, is_speech = self.build_up.blur(), self.endpointer.is_clear()
         self.confidence.assign(hypotheses, self._vocabulary, frames, blur, is_speech, doubt)
-        threshold = self.confidence.threshold if settings.threshold is None else settings.threshold
-        is_match = hypotheses and hypotheses[0].confidence >= threshold and not self._is_cut_short
-        alternatives = [
-            hypothesis
-            for rank, hypothesis in enumerate(hypotheses)
-            if rank < settings.n_best or hypothesis.phonemes == hypotheses[0].phonemes
-        ]
-        return self._explained(Result(MATCH if is_match else NO_MATCH, alternatives), found)
+        result = self.confidence.conclude(hypotheses, settings, self._is_cut_short)
+        return self._explained(result, found)
 
     def _take_block(self) -> None:
         acoustics = self.acoustics

@@ -11,7 +11,7 @@ from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.model import ModelFolder, naming
 from offhook_tools.vocabulary.cache import cached
 from offhook_tools.vocabulary.lists.columns import Columns
-from offhook_tools.vocabulary.lists.directory import pronounce, read_directory
+from offhook_tools.vocabulary.lists.directory import Directory, pronounce, read_directory
 from offhook_tools.vocabulary.lists.entry import Entry
 from offhook_tools.vocabulary.lists.packing import pack_list
 from offhook_tools.vocabulary.lists.record import make_record, naming_lines, within_limits
@@ -25,14 +25,15 @@ def load_vocabulary(
     *,
     say: Sequence[str] | None = None,
     value: str | None = None,
-    fillers: bool = False,
+    fillers: bool | None = None,
+    spelled: bool = False,
 ) -> Vocabulary:
     """Open a compiled file or compile a source. `bytes(result.blob.data)` is the packed file."""
     columns = Columns([say] if isinstance(say, str) else list(say or ()), value)
     if list_file is not None and grammar is None:
-        name, blob = str(list_file), _list_blob(model, Path(list_file), columns, fillers)
+        name, blob = str(list_file), _list_blob(model, Path(list_file), columns, bool(fillers))
     elif grammar is not None and list_file is None:
-        check_grammar_options(grammar, columns, fillers)
+        check_grammar_options(grammar, columns, fillers, spelled)
         name, blob = str(grammar), _grammar_blob(model, grammar)
     else:
         raise OffhookError("give either a list (--list) or a grammar (--grammar)")
@@ -40,13 +41,25 @@ def load_vocabulary(
         return Vocabulary(blob, model.firmware)
 
 
-def vocabulary_of_texts(model: ModelFolder, texts: Sequence[str]) -> Vocabulary:
+def vocabulary_of_texts(
+    model: ModelFolder, texts: Sequence[str], *, fillers: bool | None = None, spelled: bool = False
+) -> Vocabulary:
     """Each text is an entry, whatever it holds: there are no comments or fields here."""
     lexicon = Lexicon(model)
     with naming_lines("the list"):
         records = within_limits(make_record(number, text) for number, text in enumerate(texts, 1))
         entries = pronounce(records, lexicon).entries
     return Vocabulary(Blob(pack_entries("the list", entries, lexicon)), model.firmware)
+
+
+def pack_directory(
+    name: Path | str,
+    directory: Directory,
+    lexicon: Lexicon,
+    fillers: bool | None = None,
+    spelled: bool = False,
+) -> bytes:
+    return pack_entries(name, directory.entries, lexicon, bool(fillers))
 
 
 def pack_entries(
@@ -62,9 +75,13 @@ def pack_entries(
         raise OffhookError(f"{name}: {len(entries):,} entries: {error}") from error
 
 
-def check_grammar_options(grammar: str | Path, columns: Columns, fillers: bool) -> None:
-    if columns.chosen() or columns.sheet or fillers:
-        raise OffhookError(f"{grammar}: columns and --fillers are for lists, not grammars")
+def check_grammar_options(
+    grammar: str | Path, columns: Columns, fillers: bool | None, spelled: bool = False
+) -> None:
+    if columns.chosen() or columns.sheet or fillers or spelled:
+        raise OffhookError(
+            f"{grammar}: columns, --fillers and --spelled are for lists, not grammars"
+        )
 
 
 def _list_blob(model: ModelFolder, path: Path, columns: Columns, fillers: bool) -> Blob:
