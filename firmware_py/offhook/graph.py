@@ -4,18 +4,10 @@ import struct
 
 from micropython import const
 
+from offhook.beam import SPOKEN
 from offhook.blob import Blob
 from offhook.result import Hypothesis
 
-# An arc's first word is `target << 9 | flags | unit`, and its second `cost << 24 | output`.
-ANY = const(126)  # the unit of <GARBAGE>: whichever phoneme leads the frame
-JUMP = const(127)  # reads nothing; its output is tags, and a target of 0 ends the sentence
-LAST = const(128)  # of its node's arcs
-OPEN = const(256)  # a word ends here, and another may follow
-TARGET_SHIFT = const(9)
-COST_SHIFT = const(24)
-HIGHEST_COST = const(127)
-SPOKEN = const(1)  # added to a form's address unless it is a filler's
 # The kinds of word, by how they add to the value. A surplus one is a digit too many.
 PLAIN, ENTRY, SURPLUS = 0, 1, 2
 # The kinds of tag.

@@ -7,6 +7,8 @@ from offhook.buffers import int16s, int32s
 from offhook.viper import ptr8, ptr16, ptr32
 
 _ROOT = const(0)  # never free, so its parent is the first free record, and each free one's the next
+_RECORD_MASK = const(0xFFFF)
+_SHARE = const(4)  # one path may take a quarter of the records that are left
 
 
 class History:
@@ -56,15 +58,15 @@ def _mark(parents: ptr16, marks: ptr8, paths: ptr32, first: int, stop: int, stri
     path = first
     while path < stop:
         needed = 0
-        record = paths[path] & 0xFFFF
+        record = paths[path] & _RECORD_MASK
         while not marks[record]:
             needed += 1
             record = parents[record]
-        if needed and 4 * needed > room and path != first:
+        if needed and _SHARE * needed > room and path != first:
             paths[path] = -1
         else:
             room -= needed
-            record = paths[path] & 0xFFFF
+            record = paths[path] & _RECORD_MASK
             while not marks[record]:
                 marks[record] = 1
                 record = parents[record]

@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 import numpy as np
 
-from offhook import graph
+from offhook import beam, graph
 from offhook.blob import GRAMMAR, PIECE_BYTES
 from offhook_tools.errors import OffhookError
 from offhook_tools.model.container import ContainerWriter
@@ -37,8 +37,8 @@ class _Path:
 
 
 def pack_graph(words: WordGraph, inventory: Inventory) -> bytes:
-    if len(inventory.phonemes) > graph.ANY:
-        raise OffhookError(f"grammars need a model with at most {graph.ANY} phonemes")
+    if len(inventory.phonemes) > beam.ANY:
+        raise OffhookError(f"grammars need a model with at most {beam.ANY} phonemes")
     return _Packer(words).pack(inventory)
 
 
@@ -57,9 +57,9 @@ class _Packer:
 
     def pack(self, inventory: Inventory) -> bytes:
         jumps = [jump for jumps in self._jump_sets for jump in jumps]
-        self._arcs = [[-1, graph.JUMP, self._jump_output(jump)] for jump in jumps]
+        self._arcs = [[-1, beam.JUMP, self._jump_output(jump)] for jump in jumps]
         for jump_set, first in self._jump_sets.items():
-            self._arcs[first + len(jump_set) - 1][1] |= graph.LAST
+            self._arcs[first + len(jump_set) - 1][1] |= beam.LAST
         roots = {state: self._add_tree(steps) for state, steps in self._words.steps.items()}
         for arc, jump in zip(self._arcs, jumps, strict=False):
             arc[0] = -1 if jump.target == END else roots[jump.target]
@@ -69,7 +69,7 @@ class _Packer:
         targets, units, outputs = np.array(self._arcs).T
         names = writer.word_addresses(2 * len(self._arcs))[::2] // 4
         links = np.where(targets < 0, 0, names[targets])
-        writer.add_words(np.column_stack([links << graph.TARGET_SHIFT | units, outputs]).ravel())
+        writer.add_words(np.column_stack([links << beam.TARGET_SHIFT | units, outputs]).ravel())
         spoken = {
             (step.word.text, step.word.value)
             for steps in self._words.steps.values()
@@ -98,20 +98,20 @@ class _Packer:
                     if len(path.phonemes) > depth + 1:
                         longer.append(path)
                         continue
-                    flags = graph.OPEN * (path.target in self._open_states)
+                    flags = beam.OPEN * (path.target in self._open_states)
                     output = _with_cost(path.output, path.cost)
                     arcs.append([self._nodes[path.target], flags | unit, output])
                 if longer:
-                    flags = graph.OPEN * any(depth + 1 in path.word_ends for path in longer)
+                    flags = beam.OPEN * any(depth + 1 in path.word_ends for path in longer)
                     arcs.append([-1, flags | unit, 0])
                     pending.append((arcs[-1], longer, depth + 1))
-            arcs[-1][1] |= graph.LAST
+            arcs[-1][1] |= beam.LAST
         return root[0]
 
     def _paths(self, step: Step) -> Iterable[_Path]:
         word = step.word
         if not isinstance(word, Word):
-            yield _Path(bytes([graph.ANY]), 0, step.target, step.cost)
+            yield _Path(bytes([beam.ANY]), 0, step.target, step.cost)
             return
         kind = graph.SURPLUS if word.is_surplus else graph.ENTRY if word.is_entry else graph.PLAIN
         address = self._add(_record(kind, step.depth, word.text, word.value), 1) if word.text else 0
@@ -120,7 +120,7 @@ class _Packer:
             output = self._add(struct.pack("<IB", address, len(phonemes)) + phonemes, 4)
             word_ends = tuple(accumulate(map(len, form[:-1]))) if address else ()
             yield _Path(
-                phonemes, output + graph.SPOKEN * bool(address), step.target, step.cost, word_ends
+                phonemes, output + beam.SPOKEN * bool(address), step.target, step.cost, word_ends
             )
 
     def _jump_output(self, jump: Jump) -> int:
@@ -154,7 +154,7 @@ def _open_states(words: WordGraph) -> set[int]:
 
 
 def _with_cost(output: int, cost: int) -> int:
-    return int(min(cost, graph.HIGHEST_COST) << graph.COST_SHIFT | output)
+    return int(min(cost, beam.HIGHEST_COST) << beam.COST_SHIFT | output)
 
 
 def _tag_record(tag: Tag) -> bytes:
