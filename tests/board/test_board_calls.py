@@ -17,6 +17,7 @@ from offhook_tools.emulator.rehearsal import STAND_IN_HEAP_BYTES, Caller, emulat
 from offhook_tools.kiosk.file import load_kiosk
 from offhook_tools.resources import EXAMPLES
 from offhook_tools.vocabulary import load_vocabulary, vocabulary_of_texts
+from offhook_tools.vocabulary.source import Source
 from tests.support.demo_clips import offhook
 from tests.support.telephone import detect_tones, keyed
 
@@ -28,7 +29,7 @@ KEY = keyed("1")
 
 @pytest.fixture(scope="module")
 def listed(model):
-    return chosen_kiosk(model, DEMO / "names.txt", None, None)
+    return chosen_kiosk(model, Source(DEMO / "names.txt"))
 
 
 @pytest.fixture
@@ -89,7 +90,7 @@ def test_the_directory_kiosk_serves_call_after_call_through_the_ticks_wrap(model
     [(DEMO / "names.txt", None, "david-thompson"), (None, "digits", "ten-digits")],
 )
 def test_the_estimated_load_is_the_emulators_or_a_little_more(model, names, grammar, clip):
-    kiosk = chosen_kiosk(model, names, grammar, None)
+    kiosk = chosen_kiosk(model, Source(names, grammar))
     release = make_release(PICO2, model, kiosk)
     caller = Caller().lift().answer(read_audio(DEMO / f"{clip}.wav")).await_sound(3000)
     measured = rehearse(file_system(PICO2, release), model, caller).end["listening_percent"]

@@ -21,6 +21,7 @@ from offhook_tools.emulator.rehearsal import emulated_board
 from offhook_tools.errors import OffhookError
 from offhook_tools.resources import BOARD_CONFIGS, EXAMPLES
 from offhook_tools.vocabulary import vocabulary_of_texts
+from offhook_tools.vocabulary.source import Source
 
 ROM_BYTES = 2 << 20
 
@@ -160,7 +161,7 @@ def test_a_board_without_a_romfs_is_refused(model, board):
 
 
 def test_what_overflows_the_romfs_does_not_fit(model, board):
-    kiosk = chosen_kiosk(model, EXAMPLES / "demo" / "names.txt", None, None)
+    kiosk = chosen_kiosk(model, Source(EXAMPLES / "demo" / "names.txt"))
     fitting = make_release(board, model, kiosk)
     assert not estimate(board, model, kiosk, fitting).problems
     too_big = replace(fitting, files=fitting.files | {"prompts": b"\1" * ROM_BYTES})

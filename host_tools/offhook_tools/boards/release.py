@@ -1,7 +1,6 @@
 """Gathers what a board needs for a kiosk: firmware, model, vocabularies, prompts, application."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,31 +17,18 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.kiosk.file import KioskFile, kiosk_of_list, load_kiosk
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import EXAMPLES
-from offhook_tools.vocabulary import load_vocabulary
+from offhook_tools.vocabulary.source import Source
 
 TEST_SPEECH = EXAMPLES / "demo" / "maria-garcia.wav"
 
 
-def chosen_kiosk(
-    model: ModelFolder,
-    list_file: Path | None,
-    grammar: str | None,
-    kiosk_file: Path | None,
-    say: Sequence[str] | None = None,
-    value: str | None = None,
-    fillers: bool = False,
-) -> KioskFile:
-    """The kiosk that a command's options ask for."""
-    if sum(given is not None for given in (list_file, grammar, kiosk_file)) != 1:
-        raise OffhookError("give one of --list, --grammar and --kiosk")
-    if kiosk_file is None:
-        loaded = load_vocabulary(model, list_file, grammar, say=say, value=value, fillers=fillers)
-        return kiosk_of_list(bytes(loaded.blob.data), model)
-    if say or value or fillers:
-        raise OffhookError(f"with --kiosk, columns and fillers are set in {kiosk_file}")
-    kiosk = load_kiosk(kiosk_file, model)
+def chosen_kiosk(model: ModelFolder, chosen: Path | Source) -> KioskFile:
+    """The kiosk in a file, or the plain one for a list or a grammar."""
+    if isinstance(chosen, Source):
+        return kiosk_of_list(bytes(chosen.load(model).blob.data), model)
+    kiosk = load_kiosk(chosen, model)
     if not kiosk.vocabularies:
-        raise OffhookError(f"{kiosk_file}: a board needs a list or a grammar")
+        raise OffhookError(f"{chosen}: a board needs a list or a grammar")
     return kiosk
 
 

@@ -13,8 +13,7 @@ from offhook_tools.boards.fit import Fit, estimate, kilobytes
 from offhook_tools.boards.release import chosen_kiosk, make_release
 from offhook_tools.cli import options
 from offhook_tools.errors import complain
-from offhook_tools.model import ModelFolder
-from offhook_tools.resources import DEFAULT_MODEL, EXAMPLES
+from offhook_tools.resources import EXAMPLES
 
 _NOTE = (
     "Estimated from instruction counts, not measured on a board. Load is one line's, while "
@@ -23,24 +22,21 @@ _NOTE = (
 
 
 def command(
-    list_file: options.ListOption = None,
-    grammar: options.GrammarOption = None,
+    source: options.SourceGroup,
+    model: options.ModelGroup,
     kiosk_file: options.KioskOption = None,
-    say: options.SayOption = None,
-    value: options.ValueOption = None,
-    fillers: options.FillersOption = False,
     names: Annotated[
         list[str] | None, Option("--board", help="A board's name or TOML file.", show_default="all")
     ] = None,
-    model_folder: options.ModelOption = DEFAULT_MODEL,
     as_json: options.JsonOption = False,
 ) -> None:
     """Show the load, heap, flash and number of lines on each board."""
-    boards, model = [load_board(name) for name in names or board_names()], ModelFolder(model_folder)
-    if list_file is None and grammar is None and kiosk_file is None:
+    boards = [load_board(name) for name in names or board_names()]
+    if not (source.list_file or source.grammar or kiosk_file):
         complain("no --list, --grammar or --kiosk was given, so this is for the example kiosk")
         kiosk_file = EXAMPLES / "kiosk" / "kiosk.toml"
-    kiosk = chosen_kiosk(model, list_file, grammar, kiosk_file, say, value, fillers)
+    options.check_kiosk(kiosk_file, source)
+    kiosk = chosen_kiosk(model, kiosk_file or source)
     fits = [estimate(board, model, kiosk, make_release(board, model, kiosk)) for board in boards]
     if as_json:
         print("\n".join(json.dumps(_fields(fit)) for fit in fits))

@@ -16,31 +16,26 @@ from offhook_tools.boards.update import Update
 from offhook_tools.cli import options
 from offhook_tools.cli.image import BoardOption
 from offhook_tools.emulator.rehearsal import emulated_board
-from offhook_tools.model import ModelFolder
-from offhook_tools.resources import DEFAULT_MODEL
 
 _MOST_NAMES = 4
 
 
 def command(
+    source: options.SourceGroup,
+    model: options.ModelGroup,
     board_name: BoardOption = "pico2",
     port: Annotated[
         str | None, Option("--port", help="A serial port.", show_default="the only USB one")
     ] = None,
-    list_file: options.ListOption = None,
-    grammar: options.GrammarOption = None,
     kiosk_file: options.KioskOption = None,
-    say: options.SayOption = None,
-    value: options.ValueOption = None,
-    fillers: options.FillersOption = False,
     erase: Annotated[
         bool, Option("--erase", help="Remove the board's main.py and its old kiosk first.")
     ] = False,
-    model_folder: options.ModelOption = DEFAULT_MODEL,
 ) -> None:
     """Send what has changed, test it on the board, and switch to it in one step."""
-    board, model = load_board(board_name), ModelFolder(model_folder)
-    kiosk = chosen_kiosk(model, list_file, grammar, kiosk_file, say, value, fillers)
+    board = load_board(board_name)
+    options.check_kiosk(kiosk_file, source)
+    kiosk = chosen_kiosk(model, kiosk_file or source)
     release = fitting_release(board, model, kiosk)
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     with ExitStack() as stack, console.status("working"):

@@ -161,7 +161,7 @@ def emulate_kiosk(
         caller.answer(read_audio(file))
     caller.await_sound(5000).await_quiet(5000).hang_up()
     board = load_board("emulator")
-    release = fit.fitting_release(board, model, chosen_kiosk(model, None, None, kiosk_file))
+    release = fit.fitting_release(board, model, chosen_kiosk(model, kiosk_file))
     rehearsal = rehearse(file_system(board, release), model, caller)
     for event in rehearsal.events:
         print(json.dumps(event) if as_json else printable(_described(event)))
