@@ -7,11 +7,12 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.simulator import install_stand_in
 
 if TYPE_CHECKING:
-    from offhook_tools.api import Alternative, Recognizer, Result, Stream
+    from offhook_tools.api import Alternative, Choice, Recognizer, Result, Stream
     from offhook_tools.rate_picker import RatePicker, pick_by_rate
 
 __all__ = [
     "Alternative",
+    "Choice",
     "OffhookError",
     "RatePicker",
     "Recognizer",

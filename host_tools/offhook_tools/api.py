@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
@@ -18,9 +18,10 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import DEFAULT_MODEL
 from offhook_tools.settings import Options, make_settings
-from offhook_tools.vocabulary import load_vocabulary, vocabulary_of_texts
+from offhook_tools.vocabulary import vocabulary_of_texts
+from offhook_tools.vocabulary.source import Source
 
-__all__ = ["Alternative", "Options", "Recognizer", "Result", "Stream", "result_fields"]
+__all__ = ["Alternative", "Choice", "Options", "Recognizer", "Result", "Stream", "result_fields"]
 
 FilePath = str | os.PathLike[str]
 
@@ -36,10 +37,16 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class Choice:
+    text: str
+    value: str
+
+
+@dataclass(frozen=True)
 class Result:
     """One answer. Times are seconds from the start of the audio."""
 
-    status: Literal["match", "no-match", "no-input"]
+    status: Literal["match", "ambiguous", "no-match", "no-input"]
     text: str  # empty unless it is a match
     value: str
     confidence: float  # 0 to 1
@@ -49,6 +56,8 @@ class Result:
     end: float
     answered_at: float
     explanation: dict[str, Any] = field(repr=False)  # with `explain=True`
+    choices: tuple[Choice, ...] = ()  # every entry that an ambiguous answer may mean
+    sure: bool = False  # an application may act on it without confirming
 
     def fields(self) -> dict[str, Any]:
         """What `--json` prints, less `file`."""
@@ -57,6 +66,8 @@ class Result:
             "text": self.text,
             "value": self.value,
             "confidence": self.confidence,
+            "sure": self.sure,
+            "choices": [dict(vars(one)) for one in self.choices],
             "alternatives": [dict(vars(one)) for one in self.alternatives],
             "slots": self.slots,
             **self.explanation,
@@ -81,7 +92,8 @@ class Recognizer:
         grammar: FilePath | None = None,
         say: Sequence[str] | None = None,
         value: str | None = None,
-        fillers: bool = False,
+        encoding: str | None = None,
+        fillers: bool | None = None,
         model: FilePath | ModelFolder = DEFAULT_MODEL,
         **options: Unpack[Options],
     ) -> None:
@@ -92,21 +104,20 @@ class Recognizer:
         self.model = model if isinstance(model, ModelFolder) else ModelFolder(Path(model))
         if entries is not None and grammar is not None:
             raise OffhookError("give either a list or a grammar, not both")
+        say = [say] if isinstance(say, str) else say
+        source = Source(None, None, say, value, encoding, fillers, options.get("spelled"))
         if isinstance(entries, Vocabulary):
             self.vocabulary = entries
-        elif entries is None or isinstance(entries, str | os.PathLike):
-            self.vocabulary = load_vocabulary(
-                self.model,
-                None if entries is None else Path(entries),
-                None if grammar is None else os.fspath(grammar),
-                say=[say] if isinstance(say, str) else say,
-                value=value,
-                fillers=fillers,
-            )
-        elif say or value or fillers:
-            raise OffhookError("say, value and fillers need a list's file")
+        elif isinstance(entries, str | os.PathLike):
+            self.vocabulary = replace(source, list_file=Path(entries)).load(self.model)
+        elif entries is None:
+            named = None if grammar is None else os.fspath(grammar)
+            self.vocabulary = replace(source, grammar=named).load(self.model)
+        elif say or value or encoding:
+            raise OffhookError("say, value and encoding need a list's file")
         else:
-            self.vocabulary = vocabulary_of_texts(self.model, entries)
+            heard = replace(source, say=None, value=None, encoding=None).given()
+            self.vocabulary = vocabulary_of_texts(self.model, entries, **heard)
 
     def recognize(
         self, audio: FilePath | Audio, rate: float = SAMPLE_RATE, *, channel: int | None = None
@@ -240,4 +251,6 @@ def _public(result: FirmwareResult, start: int, end: int, answered_at: int) -> R
         round(end / SAMPLE_RATE, 3),
         round(answered_at / SAMPLE_RATE, 3),
         explanation,
+        tuple(Choice(one.text, one.value) for one in result.choices),
+        result.sure,
     )

@@ -14,15 +14,23 @@ RANGES = {
     "incomplete_ms": (30, 60_000),
     "max_speech_ms": (30, 30_000),
     "threshold": (0, 1),
+    "sure_threshold": (0, 1),
     "n_best": (1, 50),
 }
-CHOICES = {"list_rule": get_args(ListRule), "picker": get_args(Picker), "explain": (False, True)}
+CHOICES = {
+    "list_rule": get_args(ListRule),
+    "picker": get_args(Picker),
+    "spelled": (False, True),
+    "explain": (False, True),
+}
+_SHARES = ("threshold", "sure_threshold")  # which the firmware counts in thousandths
 
 
 class Options(TypedDict, total=False):
     """The recognition settings. None, or leaving one out, keeps its default."""
 
     threshold: float | None
+    sure_threshold: float | None
     n_best: int | None
     no_input_ms: int | None
     silence_ms: int | None
@@ -30,16 +38,17 @@ class Options(TypedDict, total=False):
     max_speech_ms: int | None
     list_rule: ListRule | None
     picker: Picker | None
+    spelled: bool | None
     explain: bool | None
 
 
 def make_settings(**given: Any) -> Settings:
-    """Take `Settings`' keywords, with `threshold` from 0 to 1. None leaves a default alone."""
+    """Take `Settings`' keywords, with thresholds from 0 to 1. None leaves a default alone."""
     given = {name: value for name, value in given.items() if value is not None}
     for name, value in given.items():
         if name in RANGES:
             low, high = RANGES[name]
-            types = (int, float) if name == "threshold" else (int,)
+            types = (int, float) if name in _SHARES else (int,)
             if type(value) not in types or not low <= value <= high:
                 raise OffhookError(f"{name} must be a number from {low} to {high}, not {value!r}")
         elif name not in CHOICES:
@@ -48,6 +57,5 @@ def make_settings(**given: Any) -> Settings:
             )
         elif value not in CHOICES[name]:
             raise OffhookError(f"{name} must be one of {CHOICES[name]}, not {value!r}")
-    if "threshold" in given:
-        given["threshold"] = round(given["threshold"] * 1000)
-    return Settings(**given)
+    shares = {name: round(given[name] * 1000) for name in _SHARES if name in given}
+    return Settings(**given | shares)

@@ -9,7 +9,17 @@ from offhook_tools.errors import printable
 from tests.support.demo_clips import FOLDER, NAMES, clip, json_lines, offhook, quiet
 
 GOOD = FOLDER / "henderson.wav"
-FIELDS = ["file", "status", "text", "value", "confidence", "alternatives", "slots"]
+FIELDS = [
+    "file",
+    "status",
+    "text",
+    "value",
+    "confidence",
+    "sure",
+    "choices",
+    "alternatives",
+    "slots",
+]
 EXPLAINED = {"frames", "phonemes", "shortlist", "vowel_rate", "before_picker", "answered_at"}
 
 

@@ -29,26 +29,25 @@ class Group:
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """`command` as typer needs it: with a parameter for every option."""
     members: dict[str, tuple[Group, list[str]]] = {}
-    parameters = []
+    parameters: dict[str, Parameter] = {}
     for name, parameter in signature(command).parameters.items():
         match getattr(parameter.annotation, "__metadata__", ()):
             case [Group() as group]:
                 options = signature(group.gather).parameters
                 members[name] = group, [one for one in options if one not in group.without]
-                parameters += [options[one] for one in members[name][1]]
+                parameters |= {one: options[one] for one in members[name][1]}
             case _:
-                parameters.append(parameter)
+                parameters[name] = parameter
 
     def run(**given: Any) -> None:
-        gathered = {
-            name: group.gather(**{option: given.pop(option) for option in options})
-            for name, (group, options) in members.items()
-        }
-        command(**given, **gathered)
+        arguments = {name: given.get(name) for name in signature(command).parameters}
+        for name, (group, options) in members.items():
+            arguments[name] = group.gather(**{option: given[option] for option in options})
+        command(**arguments)
 
-    flat = Signature([one.replace(kind=Parameter.KEYWORD_ONLY) for one in parameters])
+    flat = Signature([one.replace(kind=Parameter.KEYWORD_ONLY) for one in parameters.values()])
     run.__doc__, vars(run)["__signature__"] = command.__doc__, flat
-    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    run.__annotations__ = {name: one.annotation for name, one in parameters.items()}
     return run
 
 
@@ -67,22 +66,30 @@ def _option(panel: str, about: str, *names: str, usually: str | bool = False) ->
 
 
 _what, _how = partial(_option, "What may be said"), partial(_option, "Recognition")
+# It decides both how a list is packed and how it is heard.
+_Spelled = Annotated[bool | None, _what("The caller spells an entry or a surname.", "--spelled")]
 
 
 def _source(
     list_file: Annotated[
-        Path | None, _what("A list: text, CSV, xlsx or compiled.", "--list")
+        Path | None, _what("A list: text, a table, contacts or a compiled one.", "--list")
     ] = None,
     grammar: Annotated[
-        str | None, _what("A JSGF or compiled file; or yesno, digits, digits:N, digits:N-M.")
+        str | None,
+        _what(
+            "A JSGF, SRGS or compiled file; or yesno, boolean, digits, digits:N, digits:N-M, "
+            "digits:16:luhn, number, currency, date, time, phone, code:AA999."
+        ),
     ] = None,
     say: Annotated[
         list[str] | None, _what("A table's column that callers say; repeat it to join several.")
     ] = None,
     value: Annotated[str | None, _what("A table's column to return as the value.")] = None,
+    encoding: Annotated[str | None, _what("Of a list, such as cp1252.", usually="UTF-8")] = None,
     fillers: Annotated[
-        bool | None, _what('Hear "uh" and "please" around a list\'s entries.')
+        bool | None, _what('Hear "uh", "please" and lead-ins around an entry.', usually="on")
     ] = None,
+    spelled: _Spelled = None,
 ) -> Source:
     return Source(**locals())
 
@@ -98,6 +105,10 @@ def _settings(
     threshold: Annotated[
         float | None, _how("The confidence that a match needs, 0 to 1.", usually="the model's")
     ] = None,
+    sure_threshold: Annotated[
+        float | None, _how("The confidence that `sure` needs, 0 to 1.", usually="the model's")
+    ] = None,
+    spelled: _Spelled = None,
     n_best: Annotated[int | None, _how("Alternatives to return.", usually="5")] = None,
     list_rule: Annotated[
         ListRule | None, _how("How many candidates to verify.", usually="learned")

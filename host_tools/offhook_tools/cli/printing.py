@@ -11,8 +11,9 @@ from offhook_tools.errors import OffhookError, complain, printable
 Fields = Mapping[str, Any]
 
 _SUMMARISED = {"file", "status", "text", "value", "confidence", "alternatives", "slots"}
+_SUMMARISED |= {"sure", "choices"}
 _TIMES = {"start", "end"}
-_SHOWN_RIVALS = 2
+_SHOWN_RIVALS, _SHOWN_CHOICES = 2, 5
 _RIVAL_CONFIDENCE = 0.05
 
 
@@ -52,6 +53,10 @@ def _summary(fields: Fields) -> str:
         words += [f"{name}={value}" for name, value in fields["slots"].items()]
         rivals = [one for one in alternatives[1:] if one["confidence"] >= _RIVAL_CONFIDENCE]
         words += [f"or {_described(one)}" for one in rivals[:_SHOWN_RIVALS]]
+    elif choices := fields.get("choices"):
+        more = [f"{len(choices) - _SHOWN_CHOICES:,} more"] * (len(choices) > _SHOWN_CHOICES)
+        named = " or ".join([*map(_named, choices[:_SHOWN_CHOICES]), *more])
+        words.append(f"ambiguous ({fields['confidence']:.2f}): {named}")
     elif alternatives:
         words.append(f"{fields['status']}; nearest {_described(alternatives[0])}")
     else:
@@ -59,9 +64,13 @@ def _summary(fields: Fields) -> str:
     return " ".join(words)
 
 
-def _described(one: Fields) -> str:
+def _named(one: Fields) -> str:
     value = f" -> {one['value']}" if one["value"] not in ("", one["text"]) else ""
-    return f"{one['text']}{value} ({one['confidence']:.2f})"
+    return f"{one['text']}{value}"
+
+
+def _described(one: Fields) -> str:
+    return f"{_named(one)} ({one['confidence']:.2f})"
 
 
 def _plain(value: Any) -> str:

@@ -18,7 +18,9 @@ class Source:
     grammar: str | None = None
     say: Sequence[str] | None = None
     value: str | None = None
+    encoding: str | None = None
     fillers: bool | None = None
+    spelled: bool | None = None
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
