@@ -31,8 +31,17 @@ def naming(path: Path | str) -> Iterator[None]:
 
 
 class ModelFolder:
-    def __init__(self, folder: Path | str = DEFAULT_MODEL, board_file: bytes = b"") -> None:
-        """`board_file` stands in for the folder's own, while its constants are being fitted."""
+    def __init__(
+        self,
+        folder: Path | str = DEFAULT_MODEL,
+        board_file: bytes = b"",
+        lexicon: Path | None = None,
+    ) -> None:
+        """`board_file` stands in for the folder's own, while its constants are being fitted.
+
+        `lexicon` is a user's file of pronunciations, which replace the dictionary's.
+        """
+        self.lexicon = lexicon
         self.folder = Path(folder)
         with naming(self.folder / BOARD_FILE):
             self.board_file = board_file or (self.folder / BOARD_FILE).read_bytes()
