@@ -270,7 +270,7 @@ def test_only_exact_repeats_are_joined(read):
         ("a.csv", "Name,Ext 1,Ext 2\nAnn,1,2\n", "choose 'Ext 1' or 'Ext 2' with --value"),
         ("a.csv", "City,State,Ext\nReno,NV,1\n", "the columns are 'City', 'State', 'Ext'"),
         ("a.csv", "Call\nName\nStop\n", "a.csv:2: give --say 'Name' if this is the header"),
-        ("a.xls", "anything", "save it as text, CSV or xlsx"),
+        ("a.xls", "anything", ".xls files are not read: a list is"),
         ("a.xlsx", CLEAN, "not an xlsx workbook"),
         (
             "a.xlsx",

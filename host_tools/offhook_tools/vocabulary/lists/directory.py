@@ -10,16 +10,13 @@ from offhook_tools.lexicon.lexicon import Lexicon, SpokenForm
 from offhook_tools.vocabulary.lists.columns import Columns
 from offhook_tools.vocabulary.lists.entry import Entry
 from offhook_tools.vocabulary.lists.names import arrangements
+from offhook_tools.vocabulary.lists.readers import read_records
 from offhook_tools.vocabulary.lists.record import (
-    MOST_LINES,
     LineError,
     Record,
     naming_lines,
-    within_limits,
 )
 from offhook_tools.vocabulary.lists.source import read_source
-from offhook_tools.vocabulary.lists.table import looks_like_table, read_table, split_rows
-from offhook_tools.vocabulary.lists.text_list import read_text_list
 
 MOST_LIST_FORMS = 1_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -52,33 +49,8 @@ def read_entries(
 def read_directory(path: Path, content: bytes, lexicon: Lexicon, columns: Columns) -> Directory:
     remarks: list[str] = []
     with naming_lines(path):
-        records = within_limits(_records(path.suffix.lower(), content, columns, remarks))
+        records = read_records(path, content, columns, remarks)
         return replace(pronounce(records, lexicon), remarks=remarks)
-
-
-def _records(suffix: str, content: bytes, columns: Columns, remarks: list[str]) -> Iterable[Record]:
-    if suffix in (".xls", ".ods", ".numbers", ".docx", ".doc", ".rtf", ".pdf", ".json", ".vcf"):
-        raise LineError(0, f"{suffix} files are not read: save it as text, CSV or xlsx")
-    if suffix in WORKBOOK_SUFFIXES or content.startswith(b"PK\x03\x04"):
-        from offhook_tools.vocabulary.lists.workbook import (
-            workbook_rows,  # openpyxl is slow to import
-        )
-
-        return read_table(workbook_rows(content, columns), columns, remarks, is_grid=True)
-    if columns.sheet is not None:
-        raise LineError(0, "only a workbook has sheets")
-    try:
-        lines = re.split(r"\r\n|\r|\n", content.decode("utf-8-sig"), maxsplit=MOST_LINES + 1)
-    except UnicodeDecodeError as error:
-        line = len(error.object[: error.start + 1].splitlines())
-        raise LineError(line, 'not UTF-8: save it as UTF-8 text, "CSV UTF-8" or xlsx') from None
-    if len(lines) > MOST_LINES + 1:
-        raise LineError(0, f"the limit is {MOST_LINES:,} lines")
-    if lines[0].lstrip().upper().startswith("#JSGF"):
-        raise LineError(0, "a grammar, not a list: give it with --grammar")
-    if suffix in TABLE_SUFFIXES or columns.chosen() or looks_like_table(lines):
-        return read_table(split_rows(lines, columns), columns, remarks)
-    return read_text_list(lines, remarks)
 
 
 def pronounce(records: list[Record], lexicon: Lexicon) -> Directory:

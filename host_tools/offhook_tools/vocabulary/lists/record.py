@@ -15,7 +15,20 @@ MOST_LIST_BYTES = 6 << 20  # of all texts, values, aliases and pronunciations
 MOST_ALIASES = 20  # of one entry, with its pronunciations
 LIGHTEST, HEAVIEST = 1e-9, 1e9
 
+_NAMED_LINES = 5
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
+
+
+class Person(NamedTuple):
+    """What a file says of someone beyond the entry's text. Any part may be empty."""
+
+    first: str = ""
+    last: str = ""
+    middle: str = ""
+    title: str = ""  # as the file has it, so perhaps a job's
+    suffix: str = ""
+    department: str = ""  # or else the company
+    nicknames: tuple[str, ...] = ()
 
 
 class Record(NamedTuple):
@@ -25,6 +38,7 @@ class Record(NamedTuple):
     weight: float = 1.0
     aliases: tuple[str, ...] = ()  # said as well as the text
     pronunciations: tuple[str, ...] = ()  # said instead of it
+    person: Person | None = None
 
 
 class LineError(OffhookError):
@@ -50,6 +64,7 @@ def make_record(
     weight: str = "",
     aliases: Sequence[str] = (),
     pronunciations: Sequence[str] = (),
+    person: Person | None = None,
 ) -> Record:
     """Clean and check what was typed."""
     if len(aliases) + len(pronunciations) > MOST_ALIASES:
@@ -60,7 +75,21 @@ def make_record(
         tuple(cleaned for phrase in phrases if (cleaned := _clean(line, phrase)))
         for phrases in (aliases, pronunciations)
     )
-    return Record(line, text, _clean(line, value), _weight(line, weight), also, instead)
+    if person:
+        *parts, nicknames = person
+        person = Person._make(
+            [
+                *(one and _clean(line, one) for one in parts),
+                tuple(_clean(line, n) for n in nicknames),
+            ]
+        )
+    return Record(line, text, _clean(line, value), _weight(line, weight), also, instead, person)
+
+
+def remark_on(remarks: list[str], remark: str, lines: list[int]) -> None:
+    if lines:
+        more = f" and {len(lines) - _NAMED_LINES:,} more" if len(lines) > _NAMED_LINES else ""
+        remarks.append(f"{remark}: line {', '.join(map(str, lines[:_NAMED_LINES]))}{more}.")
 
 
 def within_limits(records: Iterable[Record]) -> list[Record]:

@@ -1,79 +1,45 @@
-"""Lists kept as tables: separated values here, and rows from a workbook."""
+"""Lists kept as tables: from rows of cells to records."""
 
-import csv
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
+from offhook_tools.errors import OffhookError
 from offhook_tools.vocabulary.lists.columns import (
-    EXTENSION,
+    COMPANY,
+    FIRST,
     NAMES,
-    PHONE,
     Columns,
+    Layout,
+    Row,
     header_score,
     heading,
+    heads_extensions,
+    heads_phones,
     lay_out,
 )
-from offhook_tools.vocabulary.lists.record import LineError, Record, make_record
-from offhook_tools.vocabulary.lists.text_list import is_entry
+from offhook_tools.vocabulary.lists.phones import best_number, dialled
+from offhook_tools.vocabulary.lists.record import (
+    MOST_ENTRIES,
+    LineError,
+    Person,
+    Record,
+    make_record,
+    remark_on,
+)
 
-Row = tuple[int, list[str]]  # a line number, and cells
-
-SEPARATORS = "\t;|,"  # those that a name is least likely to hold come first
 HEADER_ROWS = 30  # the header is among this many rows that are not empty
-MOST_COLUMNS = 256
+MOST_COLUMNS = 1024
 TOTALS = ("total", "totals", "grandtotal")
+UNSAVED = "#UNSAVED!"  # stands for a formula whose result the workbook does not hold
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|[A-Z/0]+!|#+)")
 _FORCED_TEXT = re.compile(r'="(.*)"')  # how exports keep a spreadsheet from dropping zeros
-_EXTENSION_MARK = re.compile(r"^(x|ext|extn|extension)[.:# -]*(?=\d)", re.IGNORECASE)
-_QUANTITY = re.compile(r"([1-9]\d{0,2}[,. ]\d{3}|\d+)(\.00?)?")
-_TABULAR = re.compile(r"\S *\t.*\S|\D[,;] ?\d+$")
-_MANGLED_NUMBER = re.compile(r"\d(\.\d+)?e[+-]?\d+|nan|inf(inity)?", re.IGNORECASE)
+_PHONE_LABEL = re.compile(r"(phone\d+)(label|type)")
 
 
 class DateCell(str):
     """What a spreadsheet has made a date of, perhaps from `3-14`."""
-
-
-class UnsavedCell(str):
-    """The place, such as `B2`, of a formula whose result the workbook does not hold."""
-
-
-def looks_like_table(lines: list[str]) -> bool:
-    """Whether a text file opens with headings, or most lines have a tab or end like `,4417`."""
-    opening = [line.strip()[:1000] for line in islice(filter(is_entry, lines), HEADER_ROWS)]
-    if 2 * sum(bool(_TABULAR.search(one)) and "|" not in one for one in opening) > len(opening):
-        return True
-    cells = re.split(f"[{SEPARATORS}]", opening[0]) if opening else []
-    return header_score(cells, Columns()) > 1 and not NAMES.isdisjoint(map(heading, cells))
-
-
-def split_rows(lines: list[str], columns: Columns) -> Iterator[Row]:
-    opening = [line[:10_000] for line in islice(filter(str.strip, lines), HEADER_ROWS)]
-
-    def fit(separator: str) -> tuple[int, int]:
-        rows = [
-            next(csv.reader([one], delimiter=separator, skipinitialspace=True)) for one in opening
-        ]
-        score, width = max(((header_score(row, columns), len(row)) for row in rows), default=(0, 0))
-        return score, width if score else sum(len(row) > 1 for row in rows)
-
-    ended = (line.rstrip(" ") + "\n" for line in lines)
-    reader = csv.reader(
-        ended, delimiter=max(SEPARATORS, key=fit), skipinitialspace=True, strict=True
-    )
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        cause = str(error).replace("\t", "tab")
-        raise LineError(
-            line, f"a quotation mark is unmatched, or a cell too long: {cause}"
-        ) from None
 
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -88,40 +54,178 @@ def read_table(
     opening = list(islice(rows, HEADER_ROWS))
     if not opening:
         return
-    start, header_line, header = _find_header(opening, columns)
+    start, line, header = _find_header(opening, columns)
     if _width(header) > MOST_COLUMNS:
-        raise LineError(header_line, f"the limit is {MOST_COLUMNS} columns")
-    _refuse_unsaved(header_line, *header)
-    layout = lay_out(header_line, header[:MOST_COLUMNS], columns)
-    remarks.append(layout.describe(header_line, header))
-    is_dialled = any(_heads_numbers(header[at]) for at in layout.value)
-    line, cells = 0, header
-    for line, cells in chain(opening[start:], rows):
-        if cells == header:  # it is repeated on each page
-            continue
-        if (
-            not is_grid
-            and len(cells) > len(header)
-            and any(map(str.strip, cells[_width(header) :]))
-        ):
+        raise LineError(line, f"the limit is {MOST_COLUMNS:,} columns")
+    if UNSAVED in header:
+        raise _unsaved(line, header.index(UNSAVED))
+    body = _body(header, opening[start:], rows)
+    if not body:
+        return
+    if not is_grid:
+        _refuse_shifted_cells(header, body)
+    if len(header) > 1 and heading(next(filter(str.strip, body[-1][1]))) in TOTALS:
+        raise LineError(
+            body[-1][0], "this looks like a row of totals: delete it, or move it up if not"
+        )
+    header = header[:MOST_COLUMNS]
+    layout = lay_out(line, header, body, columns)
+    remarks.append(layout.describe(line, header))
+    if not columns.say:
+        body = _without_platforms(header, body, remarks)
+    yield from _RowReader(header, layout, is_grid).records(body, remarks)
+
+
+def read_contacts(
+    header: list[str], rows: Iterable[Row], columns: Columns, remarks: list[str]
+) -> Iterator[Record]:
+    """For a format that is not a table, but whose reader has made one."""
+    if body := _body(header, rows):
+        yield from _RowReader(header, lay_out(0, header, body, columns)).records(body, remarks)
+
+
+def _body(header: list[str], *parts: Iterable[Row]) -> list[Row]:
+    """Less the header, where each page repeats it."""
+    body = []
+    for line, cells in (row for part in parts for row in part):
+        if cells != header:
+            body.append((line, cells))
+            if len(body) > MOST_ENTRIES:
+                raise LineError(line, f"the limit is {MOST_ENTRIES:,} entries")
+    return body
+
+
+def _refuse_shifted_cells(header: list[str], body: list[Row]) -> None:
+    width = _width(header)
+    for line, cells in body:
+        if len(cells) > len(header) and any(map(str.strip, cells[width:])):
             raise LineError(
                 line, "more cells than the header has; put a name that holds a comma in quotes"
             )
-        say, value, weight, aliases, nicknames, pronunciations = (
-            [_cell(line, cells[at]) if at < len(cells) else "" for at in part] for part in layout
+
+
+def _without_platforms(header: list[str], body: list[Row], remarks: list[str]) -> list[Row]:
+    """GTFS repeats a station's name for each of its platforms and entrances."""
+    headings = list(map(heading, header))
+    if "parentstation" not in headings:
+        return body
+    at = headings.index("parentstation")
+    parts = {line for line, cells in body if "".join(cells[at : at + 1]).strip()}
+    remark_on(remarks, "Left out, as parts of a station", sorted(parts))
+    return [row for row in body if row[0] not in parts]
+
+
+class _RowReader:
+    def __init__(self, header: list[str], layout: Layout, is_grid: bool = False) -> None:
+        self._header, self._layout, self._is_grid = header, layout, is_grid
+        self._headings = headings = list(map(heading, header))
+        self._line = 0
+        self._cells: list[str] = []
+        self._is_address_book = not set(headings).isdisjoint(COMPANY)
+        self._is_dialled = {  # and if so, whether as an extension
+            at: heads_extensions(header[at])
+            for at in layout.value + layout.phones
+            if heads_extensions(header[at]) or heads_phones(header[at])
+        }
+        labels = {m[1]: at for at, one in enumerate(headings) if (m := _PHONE_LABEL.fullmatch(one))}
+        self._labels = {
+            at: [where for stem, where in labels.items() if headings[at].startswith(stem)]
+            for at in layout.phones
+        }
+
+    def records(self, body: list[Row], remarks: list[str]) -> Iterator[Record]:
+        nameless, numberless = [], []
+        for self._line, self._cells in body:
+            if self._is_filled_down():
+                continue
+            record = self._record()
+            if record is None:
+                nameless.append(self._line)
+                continue
+            if self._is_dialled and not record.value:
+                numberless.append(self._line)
+            yield record
+        remark_on(remarks, "Left out, having no name", nameless)
+        remark_on(remarks, "Has no number", numberless)
+
+    def _is_filled_down(self) -> bool:
+        """Whether the row is past the entries, and holds only formulas that are not used."""
+        cells = self._cells
+        return (
+            UNSAVED in cells
+            and all(cell == UNSAVED for cell in cells if cell.strip())
+            and not any(map(self._cell, self._layout.say))
         )
-        if all(isinstance(cell, UnsavedCell) for cell in cells if cell.strip()):
-            continue  # formulas that are not used, filled down past the entries
-        yield make_record(
-            line,
-            " ".join(say),
-            _dialled(line, value[0]) if is_dialled else "".join(value),
-            "".join(weight),
-            _several(aliases) + [" ".join([one, *say[1:]]) for one in _several(nicknames)],
-            _several(pronunciations),
+
+    def _record(self) -> Record | None:
+        layout = self._layout
+        said = [self._cell(at) for at in layout.say]
+        first, last, company = map(self._joined, (layout.first, layout.last, layout.company))
+        name = " ".join(said).strip() or f"{first} {last}".strip()
+        nicknames = self._several(layout.nicknames)
+        text = name or company or "".join(nicknames[:1])
+        if not text and self._is_address_book:
+            return None
+        person = None
+        if name and name != company:
+            middle, title, suffix = map(self._joined, (layout.middle, layout.title, layout.suffix))
+            department = self._joined(layout.department) or company
+            if first or last or title or department:
+                person = Person(first, last, middle, title, suffix, department, tuple(nicknames))
+        rest = said[1:] if self._headings[layout.say[0]] in FIRST else [last]
+        return make_record(
+            self._line,
+            text,
+            self._value(),
+            self._joined(layout.weight),
+            self._several(layout.aliases) + [" ".join([one, *rest]) for one in nicknames],
+            self._several(layout.pronunciations),
+            person,
         )
-    if len(header) > 1 and heading(next(filter(str.strip, cells), "")) in TOTALS:
-        raise LineError(line, "this looks like a row of totals: delete it, or move it up if not")
+
+    def _value(self) -> str:
+        at = self._layout.value[0] if self._layout.value else self._best_phone()
+        if at is None:
+            return ""
+        value = self._cell(at)
+        try:
+            if at in self._is_dialled:
+                return dialled(value, is_extension=self._is_dialled[at])
+            if "\n" in value:
+                raise OffhookError("it holds more than one line: keep one, or give each a row")
+        except OffhookError as error:
+            place = _place(self._line, at) if self._is_grid else repr(self._header[at] or at + 1)
+            raise LineError(self._line, f"{error} (in {place})") from None
+        return value
+
+    def _best_phone(self) -> int | None:
+        return best_number(
+            (self._headings[at] + self._joined(self._labels[at]), at)
+            for at in self._layout.phones
+            if "".join(self._cells[at : at + 1]).strip().lower() not in ("", "-", "n/a")
+        )
+
+    def _joined(self, indices: list[int]) -> str:
+        return self._cell(indices[0]) if indices else ""
+
+    def _several(self, indices: list[int]) -> list[str]:
+        parts = (part for at in indices for part in re.split(r"[;|\n]", self._cell(at)))
+        return [part.strip() for part in parts if part.strip()]
+
+    def _cell(self, at: int) -> str:
+        line, cell = self._line, self._cells[at] if at < len(self._cells) else ""
+        if isinstance(cell, DateCell):
+            raise LineError(
+                line, f"the spreadsheet has made a date, {cell}: format the cell as text"
+            )
+        cell = cell.strip()
+        if not cell.startswith(("#", "=")):
+            return cell
+        if cell == UNSAVED:
+            raise _unsaved(line, at)
+        if _SPREADSHEET_ERROR.fullmatch(cell):
+            raise LineError(line, f"{cell[:30]} is a spreadsheet's error")
+        return forced[1] if (forced := _FORCED_TEXT.fullmatch(cell)) else cell
 
 
 def _find_header(opening: list[Row], columns: Columns) -> tuple[int, int, list[str]]:
@@ -146,40 +250,15 @@ def _width(cells: list[str]) -> int:
     return next((at + 1 for at in reversed(range(len(cells))) if cells[at].strip()), 0)
 
 
-def _heads_numbers(cell: str) -> bool:
-    """Such as "Phone number", or by its last word, "Office ext."."""
-    return heading(cell) in PHONE + EXTENSION or heading(cell.strip().split(" ")[-1]) in EXTENSION
+def _place(line: int, at: int) -> str:
+    from openpyxl.utils import get_column_letter  # slow to import, unless a workbook is open
+
+    return f"{get_column_letter(at + 1)}{line}"
 
 
-def _refuse_unsaved(line: int, *cells: str) -> None:
-    for cell in cells:
-        if isinstance(cell, UnsavedCell):
-            raise LineError(
-                line,
-                f"the formula in {cell} has no saved result: "
-                "recalculate and save the workbook in a spreadsheet program",
-            )
-
-
-def _cell(line: int, cell: str) -> str:
-    _refuse_unsaved(line, cell)
-    if isinstance(cell, DateCell):
-        raise LineError(line, f"the spreadsheet has made a date, {cell}: format the cell as text")
-    cell = cell.strip()
-    if _SPREADSHEET_ERROR.fullmatch(cell):
-        raise LineError(line, f"{cell[:30]} is a spreadsheet's error")
-    return forced[1] if (forced := _FORCED_TEXT.fullmatch(cell)) else cell
-
-
-def _dialled(line: int, number: str) -> str:
-    """Drop the mark from `x4417`, and undo what spreadsheets do to what seems a quantity."""
-    number = _EXTENSION_MARK.sub("", unicodedata.normalize("NFKC", number[:1000]))
-    if _MANGLED_NUMBER.fullmatch(number):
-        raise LineError(line, f"{number[:30]} cannot be dialled: export the column as text")
-    if quantity := _QUANTITY.fullmatch(number):
-        return re.sub(r"\D", "", quantity[1])
-    return "" if number.lower() in ("n/a", "-") else number
-
-
-def _several(cells: list[str]) -> list[str]:
-    return [part for cell in cells for part in re.split(r"[;|\n]", cell) if part.strip()]
+def _unsaved(line: int, at: int) -> LineError:
+    return LineError(
+        line,
+        f"the formula in {_place(line, at)} has no saved result: "
+        "recalculate and save the workbook in a spreadsheet program",
+    )

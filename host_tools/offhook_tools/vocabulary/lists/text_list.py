@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from offhook_tools.vocabulary.lists.record import LineError, Record, make_record
+from offhook_tools.vocabulary.lists.record import LineError, Person, Record, make_record
 
-FIELDS = ("value", "weight", "alias", "say")
+FIELDS = ("value", "weight", "alias", "say", "department")
 _COMMENT = re.compile(r"#+(\s+[^\s\d]|\s*$)")  # not "#1 Pizza" or "# 5"
 
 
@@ -31,11 +31,12 @@ def _parse(number: int, line: str) -> Record:
     for field in filter(str.strip, fields):
         name, equals, content = field.partition("=")
         if not equals or name.strip().lower() not in given:
-            raise LineError(
-                number, f"after | comes value=, weight=, alias= or say=, not {field.strip()[:30]!r}"
-            )
+            known = "value=, weight=, alias=, say= or department="
+            raise LineError(number, f"after | comes {known}, not {field.strip()[:30]!r}")
         given[name.strip().lower()].append(content)
-    values, weights, aliases, pronunciations = given.values()
-    if len(values) > 1 or len(weights) > 1:
-        raise LineError(number, "an entry has one value and one weight; give it a second line")
-    return make_record(number, text, "".join(values), "".join(weights), aliases, pronunciations)
+    values, weights, aliases, pronunciations, departments = given.values()
+    if max(len(values), len(weights), len(departments)) > 1:
+        raise LineError(number, "an entry has one value, weight and department; give it two lines")
+    person = Person(department=departments[0]) if departments else None
+    value, weight = "".join(values), "".join(weights)
+    return make_record(number, text, value, weight, aliases, pronunciations, person)

@@ -2,80 +2,92 @@
 
 import datetime
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import IO, Any
 
 import openpyxl
-from openpyxl.cell.read_only import EMPTY_CELL
 
-from offhook_tools.vocabulary.lists.columns import Columns, header_score
+from offhook_tools.vocabulary.lists.columns import Columns, Row, header_score
 from offhook_tools.vocabulary.lists.record import MOST_LINES, LineError
 from offhook_tools.vocabulary.lists.table import (
     HEADER_ROWS,
     MOST_COLUMNS,
+    UNSAVED,
     DateCell,
-    Row,
-    UnsavedCell,
     filled,
 )
 
-MOST_UNPACKED_BYTES = 256 << 20
+MOST_UNPACKED_BYTES = 1 << 30
+MOST_FILLED_BYTES = 256 << 20  # less the empty rows
+
+_PIECE_BYTES = 1 << 22
+
+
+def _xml(pattern: str) -> re.Pattern[bytes]:
+    """Some programs write each tag with a prefix: `<x:row>`."""
+    return re.compile(re.sub(r"(?<!\?P)(</?)(?=\w)", r"\1(?:\\w+:)?", pattern).encode())
+
+
+_EMPTY_ROWS = _xml(
+    r"(?:<row [^<>]*+(?:(?<=/)>|>\s*+(?:<c [^<>]*+(?:(?<=/)>|></c>)\s*+)*+</row>)\s*+)++"
+)
+_FORMULA = _xml(
+    r"<(?P<tag>(?P<prefix>\w+:)?c)(?P<about>(?: [^<>]*+)?)>\s*<f\b[^<>]*+(?:(?<=/)>|>[^<]*+</f>)"
+    r"\s*(?:<v ?/>|<v>(?P<zero>0)?</v>)?\s*</c>"
+)
 
 
 def workbook_rows(content: bytes, columns: Columns) -> Iterator[Row]:
     with _naming_damage():
-        book = _Book(content)
-        yield from book.rows(_choose_sheet(book, columns))
-
-
-class _Book:
-    """openpyxl gives either results or formulas, so a doubtful cell takes a second reading."""
-
-    def __init__(self, content: bytes) -> None:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
-            raise LineError(0, f"unpacked, it passes the limit of {MOST_UNPACKED_BYTES >> 20} MB")
-        self._content = content
-        self.sheets: list[Any] = self._load(data_only=True).worksheets
-        # Libraries that cannot calculate ask for this, and some save 0 as every result.
-        self._awaits_calculation = "xl/workbook.xml" in archive.namelist() and (
-            b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-        )
-
-    def rows(self, sheet: Any) -> Iterator[Row]:
-        typed_rows = self._typed_rows(sheet.title)
-        for number, cells in _numbered(sheet):
-            shown = list(map(_shown, cells))
-            if doubtful := [at for at, cell in enumerate(cells) if self._may_be_unsaved(cell)]:
-                typed = next(row for reached, row in typed_rows if reached == number)
-                for at in doubtful:
-                    if typed[at].data_type == "f":
-                        shown[at] = UnsavedCell(typed[at].coordinate)
-            yield number, shown
-
-    def _may_be_unsaved(self, cell: Any) -> bool:
-        if cell is EMPTY_CELL:
-            return False
-        if self._awaits_calculation:
-            return cell.value in (None, 0)
-        return cell.value is None and cell.data_type != "str"  # which is a result of ""
-
-    def _typed_rows(self, title: str) -> Iterator[tuple[int, Any]]:
-        yield from _numbered(self._formulas[title])
-
-    @cached_property
-    def _formulas(self) -> Any:
-        return self._load(data_only=False)
-
-    def _load(self, data_only: bool) -> Any:
         with warnings.catch_warnings(action="ignore"):  # about styles that openpyxl lacks
-            file = io.BytesIO(self._content)
-            return openpyxl.load_workbook(file, read_only=True, data_only=data_only)
+            book = openpyxl.load_workbook(_prepared(content), read_only=True, data_only=True)
+        yield from _chosen_rows(book.worksheets, columns)
+
+
+def _prepared(content: bytes) -> IO[bytes]:
+    """A copy for openpyxl, which is slow on empty rows and reads an unsaved formula as nothing."""
+    source = zipfile.ZipFile(io.BytesIO(content))
+    if sum(part.file_size for part in source.infolist()) > MOST_UNPACKED_BYTES:
+        raise LineError(0, f"unpacked, it passes the limit of {MOST_UNPACKED_BYTES >> 20:,} MB")
+    # Libraries that cannot calculate ask for this, and some save 0 as every result.
+    awaits_calculation = "xl/workbook.xml" in source.namelist() and (
+        b'fullCalcOnLoad="1"' in source.read("xl/workbook.xml")
+    )
+
+    def mark_unsaved(cell: re.Match[bytes]) -> bytes:
+        if not awaits_calculation and (cell["zero"] or b't="str"' in cell["about"]):
+            return cell[0]  # a result of 0, or of ""
+        about = re.sub(rb' t="\w*"', b"", cell["about"])
+        value = (cell["prefix"] or b"") + b"v"
+        fields = (cell["tag"], about, value, UNSAVED.encode(), value, cell["tag"])
+        return b'<%b%b t="e"><%b>%b</%b></%b>' % fields
+
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            with source.open(name) as old, archive.open(name, "w") as new:
+                for piece in _pieces(old):
+                    if "worksheets/" in name:
+                        piece = _FORMULA.sub(mark_unsaved, _EMPTY_ROWS.sub(b"", piece))
+                    new.write(piece)
+                    if copy.tell() > MOST_FILLED_BYTES:
+                        raise LineError(0, f"it holds more than {MOST_FILLED_BYTES >> 20} MB")
+    return copy
+
+
+def _pieces(part: IO[bytes]) -> Iterator[bytes]:
+    """Each ends with a row, where there is one, so that no cell is split."""
+    rest = b""
+    while piece := part.read(_PIECE_BYTES):
+        rows, end, rest = (rest + piece).rpartition(b"row>")
+        if not end:
+            rows, rest = rest, b""
+        yield rows + end
+    yield rest
 
 
 @contextmanager
@@ -89,31 +101,30 @@ def _naming_damage() -> Iterator[None]:
         raise LineError(0, f"damaged, or not an xlsx workbook: {cause}") from error
 
 
-def _choose_sheet(book: _Book, columns: Columns) -> Any:
-    sheets = book.sheets
+def _chosen_rows(sheets: list[Any], columns: Columns) -> Iterator[Row]:
     if columns.sheet is not None:
-        found = [sheet for sheet in sheets if sheet.title.lower() == columns.sheet.lower()]
+        wanted = [sheet for sheet in sheets if sheet.title.lower() == columns.sheet.lower()]
     else:
-        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-        openings = {sheet: list(islice(filled(book.rows(sheet)), HEADER_ROWS)) for sheet in visible}
-        used = [sheet for sheet in visible if openings[sheet]] or visible[:1]
-        found = [
-            sheet
-            for sheet in used
-            if any(header_score(cells, columns) for _, cells in openings[sheet])
-        ] or used
+        wanted = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    rows = {sheet: filled(_rows(sheet)) for sheet in wanted}
+    openings = {sheet: list(islice(rows[sheet], HEADER_ROWS)) for sheet in wanted}
+    used = [sheet for sheet in wanted if openings[sheet]] or wanted[:1]
+    found = [
+        sheet for sheet in used if any(header_score(cells, columns) for _, cells in openings[sheet])
+    ] or used
     if len(found) != 1:
         titles = ", ".join(repr(sheet.title) for sheet in found or sheets)
         raise LineError(0, f"choose a sheet with `offhook compile --sheet`: {titles}")
-    return found[0]
+    return chain(openings[found[0]], rows[found[0]])
 
 
-def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
+def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state a size that leaves rows out
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if number > MOST_LINES:
             raise LineError(0, f"damaged: it has more than {MOST_LINES:,} rows")
-        yield number, cells[:MOST_COLUMNS]
+        if cells:
+            yield number, list(map(_shown, cells[:MOST_COLUMNS]))
 
 
 def _shown(cell: Any) -> str:
