@@ -30,7 +30,10 @@ def command(
         Option(help="Pronunciations in the CMU dictionary's notation.", show_default="English"),
     ] = None,
     noise: Annotated[
-        Path | None, Option(help="A manifest of ambient, event and room sounds.")
+        list[Path] | None, Option(help="A manifest of ambient, event, music and room sounds.")
+    ] = None,
+    favour: Annotated[
+        Path | None, Option(help="Words to practise most, such as the digits; one a line.")
     ] = None,
     steps: Annotated[
         int | None,
@@ -39,6 +42,21 @@ def command(
     pace: Annotated[
         float | None,
         Option(min=0, max=4, help="Scales the learning rates.", show_default="1; 0.1 with --from"),
+    ] = None,
+    seed: Annotated[
+        int, Option(min=0, help="Chooses the examples; give each further run a new one.")
+    ] = 0,
+    width: Annotated[
+        int | None, Option(min=64, max=512, help="Channels; a multiple of 16.", show_default="192")
+    ] = None,
+    blocks: Annotated[
+        int | None, Option(min=2, max=24, help="Residual blocks.", show_default="9")
+    ] = None,
+    taps: Annotated[
+        int | None, Option(min=2, max=12, help="Frames that a block filters.", show_default="6")
+    ] = None,
+    ahead: Annotated[
+        int | None, Option(min=0, max=16, help="Look-ahead in 30 ms frames.", show_default="7")
     ] = None,
     fit: Annotated[
         list[str] | None,
@@ -57,6 +75,10 @@ def command(
     """Train a model, quantise it, and refit all that depends on it. Run it again to resume."""
     names = fit or []
     check_names(names)
+    given = {"width": width, "blocks": blocks, "taps": taps, "ahead": ahead}
+    sizes = {name: size for name, size in given.items() if size is not None}
+    if sizes and (start or refit_only):
+        raise OffhookError(f"--{min(sizes)} shapes a new network; an existing one keeps its shape")
     tasks = []
     if refit_only:
         if corpora or not names:
@@ -66,11 +88,11 @@ def command(
     else:
         from offhook_tools.training.pipeline import Run  # a refit needs no torch
 
-        run = Run(out, dictionary, start)
-        tasks = run.load(dict(map(_weighted, corpora)), noise, hold_out=not names)
+        run = Run(out, dictionary, start, sizes)
+        tasks = run.load(dict(map(_weighted, corpora)), noise or [], favour, hold_out=not names)
         run.add_lexicon()
         usual_steps, usual_pace = (TUNING_STEPS, TUNING_PACE) if start else (FRESH_STEPS, 1.0)
-        run.train_network(steps or usual_steps, usual_pace if pace is None else pace)
+        run.train_network(steps or usual_steps, usual_pace if pace is None else pace, seed)
         if baseline:
             run.add_baseline()
     bench = open_bench(out)

@@ -14,11 +14,12 @@ from scipy.ndimage import correlate1d
 
 from offhook_tools.audio import Samples
 from offhook_tools.lexicon.dictionary import Dictionary
-from offhook_tools.model.features import CEPSTRA, STATES_PER_UNIT, Floats, log_mel
+from offhook_tools.model.features import STATES_PER_UNIT, Floats, log_mel
 from offhook_tools.model.inventory import Inventory
 from offhook_tools.training.corpus import Recording
 from offhook_tools.training.viterbi import PAUSE, Indices, Transcript
 
+CEPSTRA = 13
 MIXTURES_BY_PASS = (1, 1, 1, 1, 1, 1, 2, 2, 2, 4, 4, 4, 8, 8, 8)
 FITTING_FRAMES = 500_000
 UNKNOWN_WORD_NATS = 4.0  # a frame's price for matching any sound at all
@@ -37,6 +38,7 @@ class Utterance:
     samples: Samples
     words: list[Word]
     labels: NDArray[np.uint8]  # each frame's phoneme; one past the last phoneme is silence
+    speaker: str = ""
 
 
 def cepstra(samples: Samples) -> Floats:
@@ -99,7 +101,7 @@ class Aligner:
             frames = np.flatnonzero(owners == index)
             units = labels[frames[entered[frames]]].tobytes().replace(bytes([self.unknown]), b"")
             words.append(Word(text, int(frames[0]), int(frames[-1]) + 1, units))
-        return Utterance(recording.samples, words, labels)
+        return Utterance(recording.samples, words, labels, clip.speaker)
 
     def _transcript(self, recording: Recording, dictionary: Dictionary) -> Transcript:
         clip, encode = recording.clip, self.inventory.encode
@@ -119,7 +121,7 @@ class Aligner:
         spoken = transcript.models[transcript.words != PAUSE]
         states = self.silence * STATES_PER_UNIT + np.arange(len(terms)) % STATES_PER_UNIT
         if len(spoken):
-            states[loud] = spoken[np.arange(loud.sum()) * len(spoken) // max(int(loud.sum()), 1)]
+            states[loud] = spoken[np.arange(loud.sum()) * len(spoken) // max(loud.sum(), 1)]
         return states.astype(np.int32)
 
     def _states(self, terms: Floats, transcript: Transcript) -> Indices:

@@ -11,12 +11,12 @@ from scipy.special import xlogy
 
 from offhook_tools.baseline import hmm
 from offhook_tools.baseline.hmm import Baseline, Codes
+from offhook_tools.model.cues import STRIDE
 from offhook_tools.model.features import CEPSTRA, STATES_PER_UNIT, Floats
 from offhook_tools.model.inventory import Inventory
 from offhook_tools.training.aligner import Utterance
 from offhook_tools.training.examples import Example, ExampleMaker
 from offhook_tools.training.fitting.edit_costs import learn_costs
-from offhook_tools.training.network import STRIDE
 from offhook_tools.training.sounds import Sounds
 from offhook_tools.training.viterbi import Indices, Transcript
 
@@ -49,7 +49,10 @@ def train_baseline(
     shares = [sum(len(one.labels) for one in corpus) ** -0.5 for corpus in corpora]
     maker = ExampleMaker(corpora, shares, sounds, inventory, delay=0)
     count = min(MOST_EXAMPLES, 2 * sum(len(pool.places) for pool in maker.pools))
-    examples = [maker.make(rng) for _ in track(range(count), "Making the baseline's examples")]
+    examples = [
+        maker.make(rng, is_public=False)
+        for _ in track(range(count), "Making the baseline's examples")
+    ]
     examples = _quieter_half([example for example in examples if example.units])
     codebooks = _fit_codebooks(examples, phonemes, rng)
     data = [

@@ -1,77 +1,47 @@
-"""Making read sentences sound like answers on a telephone: cut out, slowed and spaced apart."""
+"""Making read sentences sound like answers on a telephone, in a public place."""
 
-from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from offhook_tools.audio import Samples
+from offhook_tools.model.cues import STRIDE, UNKNOWN_LEVEL, frame_levels, level_cues
 from offhook_tools.model.features import HOP_SAMPLES, WINDOW_SAMPLES, Floats, log_mel
 from offhook_tools.model.inventory import Inventory
+from offhook_tools.training import music
 from offhook_tools.training.aligner import Utterance
+from offhook_tools.training.cutting import Cutter, Labels, Piece
 from offhook_tools.training.line import decibels, through_line
-from offhook_tools.training.network import STRIDE
-from offhook_tools.training.sounds import Sounds
+from offhook_tools.training.sounds import Sounds, active_level
+from offhook_tools.training.word_pool import WordPool
 
-PHRASE_SHARE = 0.36  # of the examples cut from sentences; the others are separate words
-NO_SPEECH_SHARE = 0.02
-TRIMMED_SHARE = 0.14  # like a file that an editor has cut to the word, faint edges and all
+# Shares of the examples.
+NO_SPEECH_SHARE = 0.03
+TRIMMED_SHARE = 0.1  # like a file that an editor has cut to the word, faint edges and all
+TALKER_SHARE = 0.3
+PRELUDE_SHARE = 0.05  # a tone or music comes first
+CARRIED_SHARE = 0.25  # an earlier question has told the caller's level
+FAVOURED_SHARE = 0.1  # strings of the favoured words
+PHRASE_SHARE = 0.42  # of the examples cut from sentences; the others are separate words
 HESITATION_SHARE = 0.06  # of the examples of separate words
-EVENT_SHARE = 0.15  # of the gaps
-MOST_TRIMMED_FRAMES = 3  # of a word's start; twice as many of its end
+EVENT_SHARE, LONG_PAUSE_SHARE = 0.15, 0.06  # of the gaps
 WARPS = np.linspace(0.86, 1.16, 31)
-LABEL_LEAD_SAMPLES = 60  # a frame's window is centred this far before its hop's middle
-FADE = np.linspace(0, 1, HOP_SAMPLES, dtype=np.float32)
-
-Labels = NDArray[np.uint8]
-
-
-class Piece(NamedTuple):
-    samples: Floats  # HOP_SAMPLES for each label
-    labels: Labels
-    tempo: NDArray[np.float64]  # for each label
-    units: bytes = b""
+WARNING_FRAMES = 5  # this close to the caller's first word, the network can see it coming
 
 
 @dataclass(frozen=True)
 class Example:
     features: Floats
+    cues: Floats
     labels: Labels  # for each network frame: a phoneme, silence or non-speech
     words: list[bytes]  # the phonemes of each stretch of speech
+    onset: int  # the caller's first frame; past the last if they never speak
+    unsure_frames: int  # so many at the start hold a talker who could be taken for the caller
 
     @property
     def units(self) -> bytes:
         return b"".join(self.words)
-
-
-class WordPool:
-    """The pronounceable words of a corpus; rare ones and those beside a pause are drawn more."""
-
-    def __init__(self, utterances: list[Utterance]) -> None:
-        self.utterances = utterances
-        counts = Counter(word.text for one in utterances for word in one.words)
-        self.places, weights = [], []
-        for utterance in utterances:
-            words = utterance.words
-            for index, word in enumerate(words):
-                if word.units:
-                    opens = index == 0 or word.start > words[index - 1].end + 4
-                    closes = word is words[-1] or words[index + 1].start > word.end + 4
-                    clarity = min((word.end - word.start) / 35, 1) ** 2
-                    rarity = max(counts[word.text], 3) ** -0.35
-                    weights.append((1 + 2 * opens) * (1 + 3 * closes) * clarity * rarity)
-                    self.places.append((utterance, index))
-        self.totals = np.cumsum(weights)
-        self.has_sentences = len(self.places) > 2 * len(utterances)
-
-    def weighted(self, rng: Generator) -> tuple[Utterance, int]:
-        return self.places[int(np.searchsorted(self.totals, rng.random() * self.totals[-1]))]
-
-    def uniform(self, rng: Generator) -> tuple[Utterance, int]:
-        return self.places[rng.integers(len(self.places))]
 
 
 class ExampleMaker:
@@ -82,43 +52,40 @@ class ExampleMaker:
         sounds: Sounds,
         inventory: Inventory,
         delay: int,
+        favoured: Collection[str] = (),
     ) -> None:
         self.pools = [WordPool(corpus) for corpus in corpora]
         frames = np.array([sum(len(one.labels) for one in corpus) for corpus in corpora])
         self.shares = frames * weights / (frames @ weights)
+        self._favoured = [WordPool(corpus, favoured) for corpus in corpora]
+        self._favoured_odds = np.sqrt(self.shares * [len(one.places) for one in self._favoured])
         self.sounds = sounds
+        self.cutter = Cutter(inventory)
         self.silence = len(inventory.phonemes)
         self.non_speech = self.silence + 1
-        self.is_vowel = np.array(
-            [name in inventory.vowels for name in (*inventory.phonemes, "", "")]
-        )
+        self.delay = delay
         self.flush_frames = delay * STRIDE + STRIDE
 
-    def make(self, rng: Generator) -> Example:
+    def make(self, rng: Generator, is_public: bool = True) -> Example:
+        """Only a public place has other talkers, and tones or music before the caller."""
         is_trimmed = rng.random() < TRIMMED_SHARE
+        has_talker = is_public and not is_trimmed and rng.random() < TALKER_SHARE
         spoken = self._speech(is_trimmed, rng)
-        lead = 0 if rng.random() < 0.1 else int(rng.integers(32))
-        pieces = [self._quiet(0)] if is_trimmed else self._gap(rng, lead)
-        for piece in spoken[:-1]:
-            pieces += [piece, *self._gap(rng, int(4 + rng.exponential(14)))]
-        pieces += spoken[-1:]
-        if not spoken:
-            pieces += [
-                part for _ in range(4) for part in self._gap(rng, int(rng.integers(50)), 0.4)
-            ]
+        speech = np.concatenate([piece.samples for piece in spoken]) if spoken else None
+        level = 0.2 if speech is None else active_level(speech)
+        has_prelude = is_public and not is_trimmed and rng.random() < PRELUDE_SHARE
+        pieces = [self._prelude(level, rng)] if has_prelude else []
         # At the end of a file, the firmware feeds zeros.
         cut_off = rng.random() < (0.8 if is_trimmed else 0.1)
-        if not is_trimmed:
-            pieces += self._gap(rng, int(rng.exponential(4 if cut_off else 10)))
+        pieces += spoken if is_trimmed else self._spaced(spoken, has_talker, cut_off, rng)
         pieces.append(self._quiet(self.flush_frames))
 
-        labels = np.concatenate([piece.labels for piece in pieces])
         clean = np.concatenate([piece.samples for piece in pieces])
-        speech = clean.reshape(-1, HOP_SAMPLES)[labels < self.silence]
-        heard = through_line(clean, float(speech.std()) if speech.size else 0.12, self.sounds, rng)
+        talker = self._talker(len(clean), level, rng) if has_talker else None
+        heard = through_line(clean, level * 0.8, self.sounds, rng, talker)
         if cut_off:
             heard[-self.flush_frames * HOP_SAMPLES :] = 0
-        if rng.random() < 0.05:
+        if rng.random() < 0.05 and not pieces[0].samples.any():
             heard[: len(pieces[0].samples)] = 0
 
         # Tempo changes by spacing the analysis windows unevenly, which leaves the pitch alone.
@@ -128,85 +95,93 @@ class ExampleMaker:
         features = log_mel(heard, ends, WARPS[int(rng.triangular(0, 14.5, len(WARPS)))])
         _mask(features, rng)
         centres = np.maximum(ends[::STRIDE] - WINDOW_SAMPLES // 2, 0) // HOP_SAMPLES
-        return Example(features, labels[centres], [piece.units for piece in spoken])
+        labels = np.concatenate([piece.labels for piece in pieces])[centres]
+        return self._with_cues(features, labels, [piece.units for piece in spoken], has_talker, rng)
+
+    def _with_cues(
+        self, features: Floats, labels: Labels, words: list[bytes], has_talker: bool, rng: Generator
+    ) -> Example:
+        """Tell the caller's level as the firmware would learn it, with its mistakes."""
+        levels, is_speech = frame_levels(features), labels < self.silence
+        onset = int(is_speech.argmax()) if is_speech.any() else len(labels)
+        carried: float = UNKNOWN_LEVEL
+        if rng.random() < CARRIED_SHARE:
+            usual = levels[is_speech].max() if is_speech.any() else levels.max() + 100
+            carried = usual + rng.normal(0, 24)
+        is_unsure = has_talker and carried == UNKNOWN_LEVEL
+        unsure_frames = max(onset - WARNING_FRAMES, 0) if is_unsure else 0
+        if rng.random() < 0.65:
+            is_speech[:unsure_frames] = rng.random(unsure_frames) < rng.random()
+        if rng.random() < 0.15:
+            is_speech |= labels == self.non_speech
+        cues = level_cues(levels, is_speech, carried, self.delay)
+        return Example(features, cues, labels, words, onset, unsure_frames)
+
+    def _spaced(
+        self, spoken: list[Piece], has_talker: bool, cut_off: bool, rng: Generator
+    ) -> list[Piece]:
+        lead = 0 if rng.random() < 0.1 else int(rng.integers(32))
+        pieces = [self._quiet(int(rng.integers(100)))] if has_talker else []
+        pieces += self._gap(rng, lead)
+        if not spoken:
+            return pieces + [
+                part for _ in range(3) for part in self._gap(rng, int(rng.integers(50)), 0.4)
+            ]
+        pause = rng.choice((3, 14)) if len(spoken) > 3 else 14
+        for piece in spoken[:-1]:
+            is_long = rng.random() < LONG_PAUSE_SHARE
+            frames = rng.integers(40, 160) if is_long else int(pause / 3.5 + rng.exponential(pause))
+            pieces += [piece, *self._gap(rng, int(frames), EVENT_SHARE * pause / 14)]
+        tail = 4 if cut_off else 45 if has_talker else 10
+        return [*pieces, spoken[-1], *self._gap(rng, int(rng.exponential(tail)))]
 
     def _speech(self, is_trimmed: bool, rng: Generator) -> list[Piece]:
-        if rng.random() < NO_SPEECH_SHARE:
+        if not is_trimmed and rng.random() < NO_SPEECH_SHARE:
             return []
+        if (total := self._favoured_odds.sum()) and rng.random() < FAVOURED_SHARE:
+            pool = self._favoured[rng.choice(len(self.pools), p=self._favoured_odds / total)]
+            count = 1 if is_trimmed else int(rng.integers(1, 7))
+            return self._words(pool, count, 0, (0.75, 1.35), is_trimmed, rng)
         pool = self.pools[rng.choice(len(self.pools), p=self.shares)]
         if pool.has_sentences and not is_trimmed and rng.random() < PHRASE_SHARE:
             utterance, index = pool.uniform(rng)
-            tempo = rng.uniform(1.2, 1.6) if rng.random() < 0.1 else rng.uniform(0.7, 1.2)
-            return [self._cut(utterance, index, int(rng.integers(3, 16)), tempo, False, rng)]
-        is_hesitant = not is_trimmed and rng.random() < HESITATION_SHARE
-        pieces = self._hesitation(pool, rng) if is_hesitant else []
-        for _ in range(1 if is_trimmed else rng.integers(1, 4)):
-            utterance, index = pool.weighted(rng)
-            tempo = rng.uniform(0.62, 1.1) if pool.has_sentences else rng.uniform(0.8, 1.35)
-            count = 1 + (rng.random() < 0.2)
-            pieces.append(self._cut(utterance, index, count, tempo, is_trimmed, rng))
-        return pieces
+            tempo = rng.uniform(1.2, 1.6) if rng.random() < 0.1 else rng.uniform(0.75, 1.2)
+            return [self.cutter.cut(utterance, index, int(rng.integers(3, 14)), tempo, False, rng)]
+        tempos = (0.62, 1.15) if pool.has_sentences else (0.8, 1.35)
+        count = 1 if is_trimmed else int(rng.integers(1, 5))
+        return self._words(pool, count, 0.2, tempos, is_trimmed, rng)
 
-    def _hesitation(self, pool: WordPool, rng: Generator) -> list[Piece]:
-        """Readers never say "uh" or "um", so draw out the start of a word like "umbrella"."""
-        for _ in range(30):
-            utterance, index = pool.weighted(rng)
-            word = self._cut(utterance, index, 1, 1.0, False, rng)
-            changes = np.flatnonzero(np.diff(word.labels, prepend=self.silence))
-            count = int(rng.integers(1, 3))
-            if self.is_vowel[word.units[0]] and len(changes) > count:
-                end = changes[count]
-                samples = word.samples[: end * HOP_SAMPLES]
-                samples[-HOP_SAMPLES:] *= FADE[::-1]
-                labels = word.labels[:end]
-                drawl = max((end - changes[0]) / rng.uniform(20, 50), 0.15)
-                tempos = np.where(labels == self.silence, 1, drawl)
-                return [Piece(samples, labels, tempos, labels[changes[:count]].tobytes())]
-        return []
-
-    def _cut(
+    def _words(
         self,
-        utterance: Utterance,
-        around: int,
+        pool: WordPool,
         count: int,
-        tempo: float,
+        pair_share: float,
+        tempos: tuple[float, float],
         is_trimmed: bool,
         rng: Generator,
-    ) -> Piece:
-        """Cut up to `count` pronounceable words, one of which is `around`."""
-        words, first, last = utterance.words, around, around
-        for backwards in rng.random(count - 1) < 0.5:
-            can_precede = first > 0 and words[first - 1].units
-            can_follow = last + 1 < len(words) and words[last + 1].units
-            if can_precede and (backwards or not can_follow):
-                first -= 1
-            elif can_follow:
-                last += 1
-        # Take some of a real pause along: it holds the word's faint edges.
-        earliest = words[first - 1].end if first else 1
-        latest = words[last + 1].start if last + 1 < len(words) else len(utterance.labels)
-        start = max(earliest, words[first].start - int(rng.integers(1, 12)))
-        end = min(latest, words[last].end + int(rng.integers(3, 16)))
-        if is_trimmed:
-            hops = utterance.samples[start * HOP_SAMPLES : end * HOP_SAMPLES]
-            first_loud, past_loud = _loud_span(hops, rng)
-            start, end = (
-                min(start + first_loud, words[first].start + MOST_TRIMMED_FRAMES),
-                max(start + past_loud, words[last].end - 2 * MOST_TRIMMED_FRAMES),
-            )
-        rest = utterance.samples[start * HOP_SAMPLES - LABEL_LEAD_SAMPLES :]
-        samples = rest[: (end - start) * HOP_SAMPLES].astype(np.float32)
-        samples *= decibels(rng.uniform(-4, 0)) / (np.abs(samples).max() + 1)
-        samples[:HOP_SAMPLES] *= FADE
-        samples[-HOP_SAMPLES:] *= FADE[::-1]
-        labels = utterance.labels[start:end]
-        # People slow down on their vowels, and most on the last one.
-        drawl = np.linspace(1, rng.uniform(0.6, 1.0) if count < 3 else 1, len(labels))
-        tempos = np.where(self.is_vowel[labels], tempo * drawl, tempo**0.75)
-        tempos[labels == self.silence] = max(tempo, 1)
-        return Piece(
-            samples, labels, tempos, b"".join(word.units for word in words[first : last + 1])
-        )
+    ) -> list[Piece]:
+        """One speaker's, since the voice helps to tell the caller from others."""
+        places = [pool.weighted(rng)]
+        places += [pool.weighted(rng, places[0][0]) for _ in range(count - 1)]
+        is_hesitant = not is_trimmed and rng.random() < HESITATION_SHARE
+        pieces = self.cutter.hesitation(pool, places[0][0], rng) if is_hesitant else []
+        for place in places:
+            words, tempo = 1 + (rng.random() < pair_share), rng.uniform(*tempos)
+            pieces.append(self.cutter.cut(*place, words, tempo, is_trimmed, rng))
+        return pieces
+
+    def _talker(self, length: int, level: float, rng: Generator) -> Floats:
+        talker = self.sounds.talker(length, rng) * (level * decibels(-rng.triangular(6, 14, 42)))
+        if rng.random() < 0.25:
+            talker[: rng.integers(length // 2)] = 0
+        return np.asarray(talker, np.float32)
+
+    def _prelude(self, level: float, rng: Generator) -> Piece:
+        frames = int(rng.integers(30, 140))
+        play = self.sounds.music if rng.random() < 0.6 else music.tone
+        samples = play(frames * HOP_SAMPLES, rng) * (level * decibels(rng.uniform(-15, 22)))
+        labels = np.full(frames, self.non_speech, np.uint8)
+        return Piece(samples.astype(np.float32), labels, np.ones(frames))
 
     def _gap(self, rng: Generator, frames: int, event_share: float = EVENT_SHARE) -> list[Piece]:
         if rng.random() >= event_share:
@@ -222,14 +197,6 @@ class ExampleMaker:
     def _quiet(self, frames: int) -> Piece:
         samples = np.zeros(frames * HOP_SAMPLES, np.float32)
         return Piece(samples, np.full(frames, self.silence, np.uint8), np.ones(frames))
-
-
-def _loud_span(samples: Samples, rng: Generator) -> tuple[int, int]:
-    """The first loud hop, and the one after the last, by an editor's threshold."""
-    hops = samples[: len(samples) // HOP_SAMPLES * HOP_SAMPLES].reshape(-1, HOP_SAMPLES)
-    levels = hops.std(axis=1)
-    loud = np.flatnonzero(levels >= levels.max() * decibels(-rng.uniform(25, 45)))
-    return int(loud[0]), int(loud[-1]) + 1
 
 
 def _mask(features: Floats, rng: Generator) -> None:

@@ -12,10 +12,10 @@ from offhook_tools.manifest import Clip
 from offhook_tools.model.features import HOP_SAMPLES
 from offhook_tools.model.inventory import Inventory
 from offhook_tools.training.aligner import Utterance
-from offhook_tools.training.examples import WordPool
 from offhook_tools.training.fitting.tasks import Task
 from offhook_tools.training.line import through_line
 from offhook_tools.training.sounds import Sounds
+from offhook_tools.training.word_pool import WordPool
 from offhook_tools.vocabulary.lists.entry import Entry
 from offhook_tools.vocabulary.lists.packing import MOST_TEXT_BYTES, pack_list
 

@@ -1,6 +1,6 @@
-"""The Muon optimiser (Keller Jordan and others, 2024), in float32.
+"""The Muon optimiser (Keller Jordan and others, 2024).
 
-torch.optim.Muon works in bfloat16, which most CPUs only emulate.
+torch.optim.Muon always works in bfloat16, which many CPUs only emulate; this one follows autocast.
 """
 
 from collections.abc import Iterable

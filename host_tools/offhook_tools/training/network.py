@@ -5,17 +5,15 @@ example; whatever lies before that start reads as zero, as on a board that has j
 """
 
 from dataclasses import dataclass
-from typing import Any
 
-import numba
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from offhook_tools.model.features import BANDS, Floats
+from offhook_tools.errors import OffhookError
+from offhook_tools.model.cues import CUES, SIGNS, STRIDE
+from offhook_tools.model.features import BANDS
+from offhook_tools.training.depthwise import depthwise
 
-STRIDE = 3  # feature frames to a network frame; the first layer sees twice as many
 FEATURE_SCALE = 64  # feature steps to one unit of input
 GAP_UNITS = ("hold", "silence", "non-speech")  # after the phonemes; together they are CTC's blank
 
@@ -23,67 +21,26 @@ GAP_UNITS = ("hold", "silence", "non-speech")  # after the phonemes; together th
 @dataclass(frozen=True)
 class Shape:
     phonemes: int
-    width: int = 192  # a multiple of 16
-    taps: int = 6
-    frames_ahead: tuple[int, ...] = (1, 1, 1, 1, 1, 1, 1, 0, 0)  # one number a block
+    width: int  # a multiple of 16
+    taps: int
+    frames_ahead: tuple[int, ...]  # one number a block
+
+    @classmethod
+    def of(
+        cls, phonemes: int, width: int = 192, blocks: int = 9, taps: int = 6, ahead: int = 7
+    ) -> Shape:
+        """Share `ahead` frames of look-ahead among the blocks, the earliest first."""
+        if width % 16:
+            raise OffhookError(f"--width must be a multiple of 16, not {width}")
+        if ahead > blocks * (taps - 1):
+            raise OffhookError(f"--ahead can be {blocks * (taps - 1)} at most with so few taps")
+        shares = (ahead // blocks + (block < ahead % blocks) for block in range(blocks))
+        return cls(phonemes, width, taps, tuple(shares))
 
     @property
     def delay(self) -> int:
         """Network frames between a sound and its output."""
         return sum(self.frames_ahead)
-
-
-@numba.njit(cache=True, fastmath=True)
-def _filter(
-    frames: Floats, taps: Floats, ages: NDArray[np.int64], ahead: int
-) -> tuple[Floats, Floats]:
-    filtered, delayed = np.zeros_like(frames), np.zeros_like(frames)
-    for time in range(len(frames)):
-        for back in range(min(len(taps), ages[time] + 1)):
-            for channel in range(frames.shape[1]):
-                filtered[time, channel] += taps[back, channel] * frames[time - back, channel]
-        if ages[time] >= ahead:
-            for channel in range(frames.shape[1]):
-                delayed[time, channel] = frames[time - ahead, channel]
-    return filtered, delayed
-
-
-@numba.njit(cache=True, fastmath=True)
-def _filter_gradients(
-    frames: Floats,
-    taps: Floats,
-    ages: NDArray[np.int64],
-    ahead: int,
-    filtered: Floats,
-    delayed: Floats,
-) -> tuple[Floats, Floats]:
-    of_frames, of_taps = np.zeros_like(frames), np.zeros_like(taps)
-    for time in range(len(frames)):
-        for back in range(min(len(taps), ages[time] + 1)):
-            for channel in range(frames.shape[1]):
-                of_frames[time - back, channel] += taps[back, channel] * filtered[time, channel]
-            for channel in range(frames.shape[1]):
-                of_taps[back, channel] += frames[time - back, channel] * filtered[time, channel]
-        if ages[time] >= ahead:
-            for channel in range(frames.shape[1]):
-                of_frames[time - ahead, channel] += delayed[time, channel]
-    return of_frames, of_taps
-
-
-class _Depthwise(torch.autograd.Function):
-    """Filter each channel over time, and delay it to match. Conv1d would cross examples."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, frames: Tensor, taps: Tensor, ages: Tensor, ahead: int
-    ) -> tuple[Tensor, ...]:
-        ctx.inputs = (frames.detach().numpy(), taps.detach().numpy(), ages.numpy(), ahead)
-        return tuple(map(torch.from_numpy, _filter(*ctx.inputs)))
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        arrays = (gradient.contiguous().numpy() for gradient in gradients)
-        return *map(torch.from_numpy, _filter_gradients(*ctx.inputs, *arrays)), None, None
 
 
 class Block(nn.Module):
@@ -98,9 +55,8 @@ class Block(nn.Module):
         self.project = nn.Linear(shape.width, shape.width, bias=False)
 
     def forward(self, frames: Tensor, ages: Tensor) -> Tensor:
-        filtered, delayed = _Depthwise.apply(frames, self.taps, ages, self.ahead)
-        hidden = self.expand(self.norm(filtered)).relu_()
-        return torch.addmm(delayed, hidden, self.project.weight.T)
+        filtered, delayed = depthwise(frames, self.taps, ages, self.ahead)
+        return delayed + self.project(self.expand(self.norm(filtered)).relu_())
 
 
 class Network(nn.Module):
@@ -108,21 +64,34 @@ class Network(nn.Module):
         super().__init__()
         self.shape = shape
         self.stem = nn.Linear(2 * STRIDE * BANDS, shape.width, bias=False)
+        self.cue_stem = nn.Linear(2 * CUES, shape.width, bias=False)
         self.stem_norm = nn.BatchNorm1d(shape.width, momentum=0.02)
         self.blocks = nn.ModuleList(Block(shape, ahead) for ahead in shape.frames_ahead)
         self.head_norm = nn.BatchNorm1d(shape.width, momentum=0.02)
         self.head = nn.Linear(shape.width, shape.phonemes + len(GAP_UNITS))
+        self.signs = nn.Linear(shape.width, len(SIGNS))
+        # A model that had neither cues nor signs starts out as it was: all is foreground.
+        for weight in (self.cue_stem.weight, self.signs.weight):
+            nn.init.zeros_(weight)
+        nn.init.constant_(self.signs.bias, -2)
         # Only for training: names each frame's phoneme from two thirds of the way up.
         self.guide = nn.Linear(shape.width, shape.phonemes + 2)
         self.guided_blocks = len(self.blocks) * 2 // 3
 
-    def forward(self, features: Tensor, ages: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the head's and the guide's logits, from STRIDE rows of features for each age."""
-        recent = features.view(-1, STRIDE * BANDS) / FEATURE_SCALE
-        stacked = torch.hstack([recent.roll(1, 0) * (ages > 0)[:, None], recent])
-        frames = guided = self.stem_norm(self.stem(stacked)).relu()
+    def forward(self, features: Tensor, cues: Tensor, ages: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the units' and signs' logits, and the guide's. An age has STRIDE feature rows."""
+        with torch.autocast(ages.device.type, enabled=False):  # eight bits would blur the levels
+            inputs = self.stem(_paired(features.view(-1, STRIDE * BANDS), ages))
+            frames = guided = self.stem_norm(inputs + self.cue_stem(_paired(cues, ages))).relu()
         for depth, block in enumerate(self.blocks, 1):
             frames = block(frames, ages)
             if depth == self.guided_blocks:
                 guided = frames
-        return self.head(self.head_norm(frames)), self.guide(guided / 4)
+        with torch.autocast(ages.device.type, enabled=False):
+            frames = self.head_norm(frames)
+            return torch.hstack([self.head(frames), self.signs(frames)]), self.guide(guided / 4)
+
+
+def _paired(inputs: Tensor, ages: Tensor) -> Tensor:
+    """Each frame's inputs, after those of the frame before."""
+    return torch.hstack([inputs.roll(1, 0) * (ages > 0)[:, None], inputs]) / FEATURE_SCALE

@@ -1,5 +1,6 @@
 """From corpora to a model's folder: align, train, quantise, and train the pronouncer."""
 
+import os
 import shutil
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from offhook_tools import model
+from offhook_tools.audio.codecs import has_amr
 from offhook_tools.baseline.hmm import BASELINE_FILE
 from offhook_tools.errors import OffhookError
 from offhook_tools.lexicon.customs import CUSTOMS_FILE
@@ -21,15 +23,14 @@ from offhook_tools.model.onnx_graph import write_graph
 from offhook_tools.resources import DEFAULT_MODEL
 from offhook_tools.training import held_out
 from offhook_tools.training.baseline import train_baseline
-from offhook_tools.training.examples import ExampleMaker
+from offhook_tools.training.batches import Batches
 from offhook_tools.training.fitting.tasks import Task
+from offhook_tools.training.material import Material
 from offhook_tools.training.network import Network, Shape
 from offhook_tools.training.prepare import prepare
 from offhook_tools.training.pronouncer import train_pronouncer
 from offhook_tools.training.quantise import quantise
-from offhook_tools.training.rivals import Rivals
-from offhook_tools.training.sounds import Sounds
-from offhook_tools.training.trainer import Batches, load_network, save_network, train
+from offhook_tools.training.trainer import load_network, save_network, train
 
 MOST_PHONEMES = 62  # so that the table of edit costs fits one piece of the board file
 LOG_EVERY_STEPS = 100
@@ -39,7 +40,10 @@ _console = Console(stderr=True)
 class Run:
     """Everything is kept in `out`, so running the same command again resumes."""
 
-    def __init__(self, out: Path, dictionary: Path | None, start: Path | None) -> None:
+    def __init__(
+        self, out: Path, dictionary: Path | None, start: Path | None, sizes: dict[str, int]
+    ) -> None:
+        """`sizes` are those of `Shape.of`, for a new network."""
         self.out, self.work, self._start = out, out / "work", start
         if start and start.resolve() == out.resolve():
             raise OffhookError(f"{out}: --out must not be the model that --from names")
@@ -56,50 +60,61 @@ class Run:
         if not 0 < len(self._inventory.phonemes) <= MOST_PHONEMES:
             count = len(self._inventory.phonemes)
             raise OffhookError(f"{dictionary}: has {count} phonemes; the limit is {MOST_PHONEMES}")
+        self._shape = Shape.of(len(self._inventory.phonemes), **sizes)
 
-    def load(self, sources: dict[Path, float], noise: Path | None, hold_out: bool) -> list[Task]:
+    def load(
+        self, sources: dict[Path, float], noises: list[Path], favour: Path | None, hold_out: bool
+    ) -> list[Task]:
         """Read and align the corpora. With `hold_out`, give a task made of speech kept aside."""
+        with model.naming(favour or ""):
+            favoured = favour.read_text("utf-8-sig", "replace").lower().split() if favour else []
         with model.naming(self.out):
             self.work.mkdir(parents=True, exist_ok=True)
             aligner = self.out / model.ALIGNER_FILE
             if self._start:
                 shutil.copyfile(self._start / model.ALIGNER_FILE, aligner)
-        corpora = prepare(list(sources), self._dictionary, self._inventory, aligner, self.work)
-        self._corpora, held = held_out.split(corpora) if hold_out else (corpora, [])
-        self._weights = list(sources.values())
-        self._sounds = Sounds(noise, [one for corpus in self._corpora for one in corpus])
-        return (
-            [held_out.as_task(held, self._dictionary, self._inventory, self._sounds)]
-            if held
-            else []
+        self._material = material = Material(
+            prepare(list(sources), self._dictionary, self._inventory, aligner, self.work),
+            list(sources.values()),
+            self._dictionary_file,
+            self._inventory,
+            tuple(noises),
+            frozenset(favoured),
+            hold_out,
         )
+        sounds = material.sounds  # a fault in a manifest is clearer here than in a worker
+        if not hold_out:
+            return []
+        return [held_out.as_task(material.held, self._dictionary, self._inventory, sounds)]
 
-    def train_network(self, steps: int, pace: float) -> None:
-        torch.manual_seed(0)
+    def train_network(self, steps: int, pace: float, seed: int) -> None:
+        torch.manual_seed(seed)
         torch.set_flush_denormal(True)
-        torch.set_num_threads(max(torch.get_num_threads() - 1, 1))  # one core makes the examples
+        # Making a batch takes as long as a CPU takes to learn from it, and far longer than a GPU.
+        cores = os.process_cpu_count() or 1
+        workers = max(cores - 1 if torch.cuda.is_available() else cores // 2, 1)
+        torch.set_num_threads(max(cores - workers, 1))
         if self._start:
             with model.naming(self._start / model.FLOAT_FILE):
                 network = load_network(self._start / model.FLOAT_FILE)
         else:
-            network = Network(Shape(len(self._inventory.phonemes)))
-        maker = ExampleMaker(
-            self._corpora, self._weights, self._sounds, self._inventory, network.shape.delay
-        )
-        batches = Batches(maker, Rivals(self._dictionary, self._inventory))
+            network = Network(self._shape)
+        if not has_amr():
+            _console.print("No opencore-amr library here, so GSM will stand in for AMR.")
+        batches = Batches(self._material, network.shape.delay, seed=seed)
         with _progress("Training the network") as report:
-            checkpoint = self.work / "checkpoint.pt"
             train(
                 network,
                 batches,
                 steps,
-                checkpoint,
+                self.work / "checkpoint.pt",
                 lambda step, loss: report(step, steps, loss),
                 pace,
+                workers,
             )
         save_network(network, self.out / model.FLOAT_FILE)
         sample = batches[0]
-        integers = quantise(network, sample.features, sample.ages)
+        integers = quantise(network, sample.features, sample.cues, sample.ages)
         write_graph(integers, self._inventory, self.out / model.GRAPH_FILE)
 
     def add_lexicon(self) -> None:
@@ -120,7 +135,8 @@ class Run:
                 )
 
     def add_baseline(self) -> None:
-        train_baseline(self._corpora, self._inventory, self._sounds, self.out / BASELINE_FILE)
+        material = self._material
+        train_baseline(material.corpora, self._inventory, material.sounds, self.out / BASELINE_FILE)
 
 
 @contextmanager

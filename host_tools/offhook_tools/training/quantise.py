@@ -22,25 +22,27 @@ PEAK_ACTIVATION = 8192  # where calibration's largest value lands, leaving room 
 
 
 @torch.no_grad()
-def quantise(network: Network, features: Tensor, ages: Tensor) -> IntegerNetwork:
+def quantise(network: Network, features: Tensor, cues: Tensor, ages: Tensor) -> IntegerNetwork:
     """Scale each activation for the range it has on `features`, folding the batch norms in."""
     scales: dict[nn.Module, float] = {}
 
     def watch(module: nn.Module, _: object, output: Tensor) -> None:
-        scales[module] = PEAK_ACTIVATION / output.abs().max().item()
+        scales[module] = PEAK_ACTIVATION / (output.abs().max().item() or 1)
 
     hooks = [
         module.register_forward_hook(watch)
         for module in network.modules()
         if module is not network and not isinstance(module, nn.ModuleList)
     ]
-    network.eval()(features, ages)
+    network.eval()(features, cues, ages)
     for hook in hooks:
         hook.remove()
     stream = min(scales[module] for module in (network.stem_norm, *network.blocks))
 
     gain, offset = _as_line(network.stem_norm)
-    stem = _layer(network.stem.weight * gain[:, None], offset, FEATURE_SCALE, stream)
+    # On the board each frame's cues follow its features.
+    halves = [stem.weight.unflatten(1, (2, -1)) for stem in (network.stem, network.cue_stem)]
+    stem = _layer(torch.cat(halves, 2).flatten(1) * gain[:, None], offset, FEATURE_SCALE, stream)
     blocks = []
     for block in cast(Iterable[FloatBlock], network.blocks):
         gain, offset = _as_line(block.norm)
@@ -51,7 +53,9 @@ def quantise(network: Network, features: Tensor, ages: Tensor) -> IntegerNetwork
         project = _layer(block.project.weight, no_bias, hidden, stream)
         blocks.append(Block(depthwise, expand, project, block.ahead))
     gain, offset = _as_line(network.head_norm)
-    head = _layer(network.head.weight * gain, network.head(offset), stream, LOGIT_STEPS_PER_NAT)
+    weights = torch.vstack([network.head.weight, network.signs.weight]) * gain
+    biases = torch.cat([network.head(offset), network.signs(offset)])
+    head = _layer(weights, biases, stream, LOGIT_STEPS_PER_NAT)
     return IntegerNetwork(stem, tuple(blocks), head)
 
 

@@ -1,5 +1,7 @@
-"""Everything on a line that is not the caller's speech: ambience, rooms and short events."""
+"""All that is not the caller's speech: other talkers, ambience, music, rooms and events."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,26 +13,29 @@ from offhook_tools.audio import SAMPLE_RATE, Samples, read_audio
 from offhook_tools.errors import OffhookError
 from offhook_tools.manifest import read_manifest
 from offhook_tools.model.features import HOP_SAMPLES, Floats
+from offhook_tools.training import music
 from offhook_tools.training.aligner import Utterance
 
-KINDS = ("ambient", "event", "room")
+KINDS = ("ambient", "event", "music", "room")
 LONGEST_EVENT_SAMPLES = 5600
 BREATH_SHARE_OF_PEAK = 0.015
 MOST_BREATHS = 2000
+MADE_TUNES = 40
 
 
 class Sounds:
-    """Draws recorded sounds where the manifest has them, and synthetic ones besides."""
+    """Draws recorded sounds where the manifests have them, and synthetic ones besides."""
 
-    def __init__(self, manifest: Path | None, utterances: list[Utterance]) -> None:
+    def __init__(self, manifests: Iterable[Path], utterances: list[Utterance]) -> None:
         self.recorded: dict[str, list[Floats]] = {kind: [] for kind in KINDS}
-        for clip in read_manifest(manifest) if manifest else ():
-            if clip.kind not in KINDS:
-                raise OffhookError(
-                    f"{manifest}: {clip.audio_filepath.name}: kind is not in {KINDS}"
-                )
-            samples = read_audio(clip.audio_filepath, clip.offset, clip.duration, clip.channel)
-            self.recorded[clip.kind].append(samples.astype(np.float32))
+        for manifest in manifests:
+            for clip in read_manifest(manifest):
+                if clip.kind not in KINDS:
+                    name = clip.audio_filepath.name
+                    raise OffhookError(f"{manifest}: {name}: kind is not in {KINDS}")
+                samples = read_audio(clip.audio_filepath, clip.offset, clip.duration, clip.channel)
+                self.recorded[clip.kind].append(samples.astype(np.float32))
+        self._talk = [one for one in utterances if len(one.words) > 4] or utterances
         stride = len(utterances) // (2 * MOST_BREATHS) + 1
         self.breaths = [breath for one in utterances[::stride] for breath in _breaths(one)]
         self.vowels = [_loudest_moment(one.samples) for one in utterances[::stride]]
@@ -42,14 +47,40 @@ class Sounds:
     def ambience(self, length: int, rng: Generator) -> Floats:
         """Background noise with a power of one."""
         choice, recorded = rng.random(), self.recorded["ambient"]
-        if choice < 0.7 and recorded:
-            noise = _excerpt(recorded[rng.integers(len(recorded))], length, rng)
-        elif choice < 0.95:
+        if choice < 0.14:
+            noise = np.sum([self.talker(length, rng) for _ in range(rng.integers(3, 7))], axis=0)
+        elif choice < 0.24:
+            noise = self.music(length, rng)
+        elif choice < 0.8 and recorded:
+            noise = _repitched_excerpt(recorded[rng.integers(len(recorded))], length, rng)
+        elif choice < 0.96:
             noise = lfilter([1], [1, -rng.uniform(0, 0.98)], self.hiss(length, rng))
         else:
             mains = np.arange(length) * rng.choice((50, 60)) / SAMPLE_RATE
             noise = (mains % 1) ** rng.uniform(1, 8)
         return np.asarray(noise / (noise.std() + 1e-3), np.float32)
+
+    def talker(self, length: int, rng: Generator) -> Floats:
+        """Somebody else's sentences, end to end, with an active level of one."""
+        parts, needed = [], length
+        while needed > 0:
+            samples = self._talk[rng.integers(len(self._talk))].samples
+            start = 0 if parts else rng.integers(len(samples) // 2)
+            sentence = samples[start:][: max(needed, 2 * SAMPLE_RATE)].astype(np.float32)
+            parts.append(sentence / active_level(sentence))
+            needed -= len(sentence)
+        return np.concatenate(parts)[:length]
+
+    def music(self, length: int, rng: Generator) -> Floats:
+        """Music with a power of one."""
+        pieces = rng.random() < 0.6 and self.recorded["music"] or self._tunes
+        sound = _repitched_excerpt(pieces[rng.integers(len(pieces))], length, rng)
+        return np.asarray(sound / (sound.std() + 1e-3), np.float32)
+
+    @cached_property
+    def _tunes(self) -> list[Floats]:
+        rng = np.random.default_rng(0)
+        return [music.tune(6 * SAMPLE_RATE, rng) for _ in range(MADE_TUNES)]
 
     def room(self, rng: Generator) -> Floats:
         """An impulse response whose direct sound comes first."""
@@ -58,8 +89,8 @@ class Sounds:
             response = recorded[rng.integers(len(recorded))]
             tail = response[np.abs(response).argmax() :][: SAMPLE_RATE // 2].copy()
         else:
-            length = int(rng.uniform(0.1, 0.6) * SAMPLE_RATE)
-            tail = self.hiss(length, rng) * np.logspace(0, -3, length, dtype=np.float32)
+            length = int(rng.uniform(0.1, 0.8) * SAMPLE_RATE * 2 / 3)  # down to -40 dB
+            tail = self.hiss(length, rng) * np.exp(np.linspace(0, -4.6, length, dtype=np.float32))
         tail *= 10 ** (rng.uniform(-16, 2) / 20) / (np.linalg.norm(tail) + 1e-6)
         tail[0] = 1
         return tail
@@ -127,6 +158,13 @@ class Sounds:
         return _at_full_scale(event)
 
 
+def active_level(sound: Floats) -> float:
+    """The RMS of the 10 ms frames within 20 dB of the loudest."""
+    hops = sound[: len(sound) // HOP_SAMPLES * HOP_SAMPLES].reshape(-1, HOP_SAMPLES)
+    powers = np.einsum("ij,ij->i", hops, hops) / HOP_SAMPLES
+    return float(powers[powers >= powers.max() / 100].mean() ** 0.5) + 1e-6
+
+
 def _at_full_scale(sound: NDArray[np.floating]) -> Floats:
     return np.asarray(sound / (np.abs(sound).max() + 1e-6), np.float32)
 
@@ -152,6 +190,11 @@ def _excerpt(sound: Floats, length: int, rng: Generator) -> Floats:
         return np.resize(sound, length)
     start = rng.integers(len(sound) - length)
     return sound[start : start + length]
+
+
+def _repitched_excerpt(sound: Floats, length: int, rng: Generator) -> Floats:
+    ratio = np.exp(rng.uniform(-0.25, 0.25))
+    return _pitched(_excerpt(sound, int(length * ratio) + 2, rng), ratio)[:length]
 
 
 def _loud_part(sound: Floats, rng: Generator) -> Floats:
