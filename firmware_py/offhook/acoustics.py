@@ -1,6 +1,7 @@
 """Samples in, rows of costs out.
 
-samples -> gate -> front end -> network -> scores
+samples -> gate -> front end -> network -> scores -> foreground
+                                   ^- caller's level -'
 """
 
 from array import array
@@ -8,6 +9,8 @@ from array import array
 from micropython import const
 
 from offhook.buffers import fill16
+from offhook.caller_level import CallerLevel
+from offhook.foreground import START_AGAIN, Foreground
 from offhook.front_end import FrontEnd
 from offhook.gate import CURRENT, PRE_ROLL, Gate
 from offhook.model import BLOCK_FRAMES, BLOCK_SAMPLES, Model
@@ -15,6 +18,7 @@ from offhook.network import Network
 from offhook.scores import Scorer
 
 _BLOCK_HOPS = const(12)
+_SPEECH_COST = const(16)  # of no speech, in a frame that tells the caller's level
 _NOTHING_LEFT = CURRENT + BLOCK_SAMPLES
 
 
@@ -30,6 +34,8 @@ class Acoustics:
         self.front_end = FrontEnd(model)
         self._network = Network(model)
         self._scorer = Scorer(model)
+        self.level = CallerLevel(model)
+        self.foreground = Foreground(model)
         self.arena = self._network.arena  # after `next_features`, they are at `model.features_at`
         self.is_awake = False
         self._start = _NOTHING_LEFT  # in the gate's samples, of the next features
@@ -45,6 +51,8 @@ class Acoustics:
         self.is_awake = True
         self._unborn_frames = self._model.delay_frames  # outputs for the time before waking
         self._network.reset()
+        self.level.reset()
+        self.foreground.reset()
 
     def erase(self) -> None:
         """Turn all that has been taken into silence."""
@@ -92,12 +100,25 @@ class Acoustics:
         return True
 
     def next_row(self) -> "bytearray | None":
-        """The next frame's costs, good until the next call; None when the features are used up."""
+        """The next frame's costs, or START_AGAIN; None when the features are used up."""
+        foreground = self.foreground
         if not self._frame:
-            self._network.run()
-            self._frame = min(self._unborn_frames, BLOCK_FRAMES)
-            self._unborn_frames -= self._frame
-        if self._frame == BLOCK_FRAMES:
-            return None
-        self._frame += 1
-        return self._scorer.run(self.arena, self._frame - 1)
+            self._run_network()
+        while not foreground.waiting:
+            frame, row = self._frame, foreground.newest
+            if frame == BLOCK_FRAMES:
+                return None
+            self._frame = frame + 1
+            self._scorer.run(self.arena, frame, row)
+            if row[self._model.no_speech] >= _SPEECH_COST:
+                self.level.hear(frame)
+            if foreground.take():
+                return START_AGAIN
+        return foreground.draw()
+
+    def _run_network(self) -> None:
+        if self._model.cues_at:
+            self.level.write_cues(self.arena)
+        self._network.run()
+        self._frame = min(self._unborn_frames, BLOCK_FRAMES)
+        self._unborn_frames -= self._frame

@@ -21,11 +21,18 @@ class Model:
         self.bands, self.delay_frames, self.arena_items, self.features_at, self.logits_at = (
             blob.integers("network")
         )
+        try:
+            self.cues_at, self.signs_at = blob.integers("foreground")
+        except FormatError:  # a model of the first release takes every voice for the caller
+            self.cues_at = self.signs_at = 0
         # A frame's row of costs: one for each phoneme, then these three.
         self.blank = len(self.phonemes)  # no new phoneme starts here
         self.no_speech = self.blank + 1  # silence or a non-speech sound
         self.non_speech = self.blank + 2  # a click, breath, cough or tone
-        self.row_bytes = (self.non_speech + 4) & ~3
+        # And then two signs, which are chances in 255ths.
+        self.background = self.blank + 3  # the caller had not begun, four frames earlier
+        self.vowel = self.blank + 4  # over an answer's frames, these add up to its vowels
+        self.row_bytes = (self.vowel + 4) & ~3
 
     def count_vowels(self, phonemes: "bytes | bytearray") -> int:
         return sum(self.vowels[phoneme] for phoneme in phonemes)

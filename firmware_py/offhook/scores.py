@@ -9,6 +9,8 @@ from offhook.model import Model
 from offhook.viper import ptr8, ptr16, ptr32
 
 _SUM_STEPS = const(136)  # beyond this gap, in 32nds of a nat, the smaller term adds nothing
+_SIGNS = const(2)
+_CHANCE_STEPS = const(64)  # of a quarter of a nat, with even odds in the middle
 
 
 class Scorer:
@@ -19,16 +21,25 @@ class Scorer:
     """
 
     def __init__(self, model: Model) -> None:
-        self.row = bytearray(model.row_bytes)
         self._model = model
         self._log_sums = model.blob.table("log_sums")
         self._penalties = model.blob.table("unit_penalties")  # in 32nds of a nat
+        self._chances = model.blob.table("chances") if model.signs_at else None
 
-    def run(self, arena: "array[int]", frame: int) -> bytearray:
+    def run(self, arena: "array[int]", frame: int, row: bytearray) -> None:
         model = self._model
         start = model.logits_at + frame * (model.non_speech + 1)
-        _score(arena, start, model.blank, self._log_sums, self._penalties, self.row)
-        return self.row
+        _score(arena, start, model.blank, self._log_sums, self._penalties, row)
+        if self._chances:
+            _read_signs(arena, model.signs_at + frame * _SIGNS, self._chances, row, model.background)
+
+
+@micropython.viper
+def _read_signs(logits: ptr16, start: int, chances: ptr8, row: ptr8, to: int):
+    for sign in range(_SIGNS):
+        step = (((logits[start + sign] << 16) >> 16) + 4 >> 3) + _CHANCE_STEPS // 2
+        step = 0 if step < 0 else step if step < _CHANCE_STEPS else _CHANCE_STEPS - 1
+        row[to + sign] = chances[step]
 
 
 @micropython.viper

@@ -1,4 +1,4 @@
-"""What the network is told of the caller's level: the float twin of `offhook/foreground.py`."""
+"""What the network is told of the caller's level: the float twin of `offhook/caller_level.py`."""
 
 import numpy as np
 from numpy.typing import NDArray

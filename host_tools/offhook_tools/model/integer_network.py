@@ -28,7 +28,14 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Foreground:
+    cues: Layer  # its outputs are added to the stem's
+    signs: Layer  # beside the head
+
+
+@dataclass(frozen=True)
 class IntegerNetwork:
     stem: Layer
     blocks: tuple[Block, ...]
     head: Layer
+    foreground: Foreground | None = None  # the first release's networks have none

@@ -1,7 +1,8 @@
 """The quantised network as an integer-only ONNX graph, and back.
 
 `features` is int32 [batch, 3 * frames, bands]; `logits` is int32 [batch, frames, units], in 32nds
-of a nat. The integers are those of the firmware after a reset, its delay included.
+of a nat. The integers are those of the firmware after a reset, its delay included. `cues`, which
+may be left out, and `signs` have a row for each frame too.
 """
 
 import json
@@ -13,7 +14,8 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from offhook_tools.model.features import BANDS
-from offhook_tools.model.integer_network import LINEAR, RELU, Block, IntegerNetwork, Layer
+from offhook_tools.model.cues import CUES
+from offhook_tools.model.integer_network import LINEAR, RELU, Block, Foreground, IntegerNetwork, Layer
 from offhook_tools.model.inventory import Inventory
 
 
@@ -36,6 +38,10 @@ class _Graph:
         """Frames from before the start are zero."""
         padded = self.apply("Pad", frames, self.constant([0, by, 0, 0, 0, 0]))
         return self.apply("Slice", padded, *map(self.constant, ([0], [-by], [1]))) if by else padded
+
+    def paired(self, frames: str) -> str:
+        """Each frame after the one before it."""
+        return self.apply("Concat", self.delayed(frames, 1), frames, axis=2)
 
     def weights(self, name: str, layer: Layer) -> str:
         stored = self.constant(layer.weights.T, np.int8, f"{name}.weights")
@@ -69,22 +75,29 @@ class _Graph:
 def write_graph(network: IntegerNetwork, inventory: Inventory, path: Path) -> None:
     graph = _Graph()
     step = network.stem.weights.shape[1] // 2
+    inputs, outputs = {"features": ("hops", BANDS)}, {"logits": network.head}
+    cued = ""
+    if foreground := network.foreground:
+        inputs["cues"], outputs["signs"] = ("frames", CUES), foreground.signs
+        cues = graph.constant(np.zeros((1, 1, CUES)), np.int32, "cues")  # the input's default
+        cued = graph.dense("cue_stem", foreground.cues, graph.paired(cues), LINEAR)
     recent = graph.apply("Reshape", "features", graph.constant([0, -1, step]))
-    stacked = graph.apply("Concat", graph.delayed(recent, 1), recent, axis=2)
-    stream = graph.dense("stem", network.stem, stacked, RELU)
+    stream = graph.dense("stem", network.stem, graph.paired(recent), RELU, cued)
     for index, block in enumerate(network.blocks):
         filtered = graph.depthwise(f"depthwise{index}", block.depthwise, stream)
         hidden = graph.dense(f"expand{index}", block.expand, filtered, RELU)
         skip = graph.delayed(stream, block.frames_ahead)
         stream = graph.dense(f"project{index}", block.project, hidden, LINEAR, skip)
-    graph.dense("logits", network.head, stream, LINEAR)
+    for name, layer in outputs.items():
+        graph.dense(name, layer, stream, LINEAR)
 
-    units = len(network.head.biases)
-    features = helper.make_tensor_value_info(
-        "features", TensorProto.INT32, ["batch", "hops", BANDS]
+    body = helper.make_graph(
+        graph.nodes,
+        "offhook",
+        [_port(name, *sizes) for name, sizes in inputs.items()],
+        [_port(name, "frames", len(layer.biases)) for name, layer in outputs.items()],
+        graph.constants,
     )
-    logits = helper.make_tensor_value_info("logits", TensorProto.INT32, ["batch", "frames", units])
-    body = helper.make_graph(graph.nodes, "offhook", [features], [logits], graph.constants)
     model = helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     facts = {
         "phonemes": inventory.phonemes,
@@ -94,6 +107,10 @@ def write_graph(network: IntegerNetwork, inventory: Inventory, path: Path) -> No
     helper.set_model_props(model, {name: json.dumps(value) for name, value in facts.items()})
     onnx.checker.check_model(model, full_check=True)
     onnx.save(model, path)
+
+
+def _port(name: str, time: str, width: int) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, TensorProto.INT32, ["batch", time, width])
 
 
 def read_graph(path: Path) -> tuple[IntegerNetwork, Inventory]:
@@ -110,4 +127,5 @@ def read_graph(path: Path) -> tuple[IntegerNetwork, Inventory]:
         for index, ahead in enumerate(facts["frames_ahead"])
     )
     inventory = Inventory(tuple(facts["phonemes"]), frozenset(facts["vowels"]))
-    return IntegerNetwork(layer("stem"), blocks, layer("logits")), inventory
+    foreground = Foreground(layer("cue_stem"), layer("signs")) if "cues" in arrays else None
+    return IntegerNetwork(layer("stem"), blocks, layer("logits"), foreground), inventory

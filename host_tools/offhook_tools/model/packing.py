@@ -8,6 +8,7 @@ from offhook.blob import MODEL
 from offhook.model import BLOCK_FRAMES
 from offhook_tools.model import features as spectrum
 from offhook_tools.model.container import ContainerWriter
+from offhook_tools.model.cues import CUES, SIGNS
 from offhook_tools.model.integer_network import (
     LINEAR,
     LOGIT_STEPS_PER_NAT,
@@ -73,7 +74,13 @@ def _add_network(writer: ContainerWriter, network: IntegerNetwork) -> None:
     window = allot(past + block_items)  # a block's past inputs, then the stream's four frames
     stream, filtered, hidden = window + past, allot(block_items), allot(block_items)
 
-    compute(DENSE, network.stem, features, step, stream, RELU)
+    if foreground := network.foreground:
+        cues, signs = allot((BLOCK_FRAMES + 1) * CUES), allot(BLOCK_FRAMES * len(SIGNS))
+        compute(DENSE, foreground.cues, cues, CUES, hidden, LINEAR)
+        move(cues + BLOCK_FRAMES * CUES, cues, CUES)
+        writer.add_integers("foreground", [cues + CUES, signs])
+        writer.add_table("chances", _rounded(255 / (1 + np.exp(-np.arange(-32, 32) / 4)), "u1"))
+    compute(DENSE, network.stem, features, step, stream, RELU, hidden if foreground else -1)
     move(features + BLOCK_FRAMES * step, features, step)
     for block in network.blocks:
         history = allot(past)
@@ -85,6 +92,8 @@ def _add_network(writer: ContainerWriter, network: IntegerNetwork) -> None:
             DENSE, block.project, hidden, width, stream, LINEAR, stream - block.frames_ahead * width
         )
     compute(DENSE, network.head, stream, width, filtered, LINEAR)
+    if foreground:
+        compute(DENSE, foreground.signs, stream, width, signs, LINEAR)
 
     delay = sum(block.frames_ahead for block in network.blocks)
     writer.add_integers("network", [spectrum.BANDS, delay, arena_items, features + step, filtered])

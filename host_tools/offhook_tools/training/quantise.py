@@ -12,6 +12,7 @@ from offhook_tools.model.integer_network import (
     BIAS_BITS,
     LOGIT_STEPS_PER_NAT,
     Block,
+    Foreground,
     IntegerNetwork,
     Layer,
 )
@@ -40,9 +41,8 @@ def quantise(network: Network, features: Tensor, cues: Tensor, ages: Tensor) -> 
     stream = min(scales[module] for module in (network.stem_norm, *network.blocks))
 
     gain, offset = _as_line(network.stem_norm)
-    # On the board each frame's cues follow its features.
-    halves = [stem.weight.unflatten(1, (2, -1)) for stem in (network.stem, network.cue_stem)]
-    stem = _layer(torch.cat(halves, 2).flatten(1) * gain[:, None], offset, FEATURE_SCALE, stream)
+    stem = _layer(network.stem.weight * gain[:, None], offset, FEATURE_SCALE, stream)
+    cue_stem = _layer(network.cue_stem.weight * gain[:, None], 0 * offset, FEATURE_SCALE, stream)
     blocks = []
     for block in cast(Iterable[FloatBlock], network.blocks):
         gain, offset = _as_line(block.norm)
@@ -53,10 +53,11 @@ def quantise(network: Network, features: Tensor, cues: Tensor, ages: Tensor) -> 
         project = _layer(block.project.weight, no_bias, hidden, stream)
         blocks.append(Block(depthwise, expand, project, block.ahead))
     gain, offset = _as_line(network.head_norm)
-    weights = torch.vstack([network.head.weight, network.signs.weight]) * gain
-    biases = torch.cat([network.head(offset), network.signs(offset)])
-    head = _layer(weights, biases, stream, LOGIT_STEPS_PER_NAT)
-    return IntegerNetwork(stem, tuple(blocks), head)
+    head, signs = (
+        _layer(layer.weight * gain, layer(offset), stream, LOGIT_STEPS_PER_NAT)
+        for layer in (network.head, network.signs)
+    )
+    return IntegerNetwork(stem, tuple(blocks), head, Foreground(cue_stem, signs))
 
 
 def _as_line(norm: nn.BatchNorm1d) -> tuple[Tensor, Tensor]:
