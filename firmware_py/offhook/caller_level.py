@@ -43,6 +43,10 @@ class CallerLevel:
         """What was just heard was the caller: expect them to be as loud again."""
         self.carried = self.heard - _CARRY_MARGIN
 
+    def forget(self) -> None:
+        """The caller has gone, or what was heard was not them."""
+        self.carried = self.heard = UNKNOWN
+
     def write_cues(self, arena: "array[int]") -> None:
         """Measure a block of features, and put its cues beside them."""
         model = self._model

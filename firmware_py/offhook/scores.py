@@ -31,7 +31,9 @@ class Scorer:
         start = model.logits_at + frame * (model.non_speech + 1)
         _score(arena, start, model.blank, self._log_sums, self._penalties, row)
         if self._chances:
-            _read_signs(arena, model.signs_at + frame * _SIGNS, self._chances, row, model.background)
+            _read_signs(
+                arena, model.signs_at + frame * _SIGNS, self._chances, row, model.background
+            )
 
 
 @micropython.viper

@@ -16,6 +16,7 @@ from offhook.network import Network
 from offhook.scores import Scorer
 from offhook_tools.audio import read_audio
 from offhook_tools.model import FLOAT_FILE, GRAPH_FILE
+from offhook_tools.model.cues import CUES, SIGNS
 from offhook_tools.model.features import BANDS, log_mel
 from offhook_tools.model.fitted import Bench
 from offhook_tools.training.trainer import load_network
@@ -98,7 +99,9 @@ def test_quantising_keeps_the_float_network_s_probabilities(model):
     features = firmware_features(model, SPEECH)
     with torch.no_grad():
         network = load_network(model.folder / FLOAT_FILE)
-        expected = network(torch.tensor(features).float(), torch.arange(len(features) // 3))[0]
+        ages = torch.arange(len(features) // 3)
+        expected = network(torch.tensor(features).float(), torch.zeros(len(ages), CUES), ages)[0]
+        expected = expected[:, : -len(SIGNS)]
     found = torch.tensor(firmware_logits(model, features)) / 32
     assert (found.softmax(1) - expected.softmax(1))[network.shape.delay :].abs().max() < 0.1
 
@@ -109,7 +112,9 @@ def test_costs_are_log_probabilities(model, seed):
     blank = firmware.blank
     logits = np.random.default_rng(seed).normal(0, 100, blank + 3).astype(np.int16)
     arena = np.concatenate([np.zeros(firmware.logits_at, np.int16), logits])
-    row = np.array(Scorer(firmware).run(arena, 0), float)
+    arena, row = np.resize(arena, firmware.arena_items), bytearray(firmware.row_bytes)
+    Scorer(firmware).run(arena, 0, row)
+    row = np.array(row, float)
     nats = logits / 32 - np.logaddexp.reduce(logits / 32)
     units = np.append(nats[:blank], np.logaddexp.reduce(nats[blank:]))
     units -= np.array(firmware.blob.integers("unit_penalties")) / 32

@@ -14,18 +14,25 @@ from offhook_tools.audio import read_audio
 from offhook_tools.errors import OffhookError
 from offhook_tools.lexicon.dictionary import read_dictionary
 from offhook_tools.manifest import Clip
-from offhook_tools.model import ALIGNER_FILE, DICTIONARY_FILE, ModelFolder
+from offhook_tools.model import ALIGNER_FILE, DICTIONARY_FILE, FLOAT_FILE, ModelFolder
 from offhook_tools.training import rivals, trainer
 from offhook_tools.training.aligner import Aligner
+from offhook_tools.training.batches import Batches
 from offhook_tools.training.corpus import Recording, read_corpus
-from offhook_tools.training.examples import ExampleMaker
-from offhook_tools.training.network import Network, Shape, _Depthwise
+from offhook_tools.training.depthwise import depthwise, plain_depthwise
+from offhook_tools.training.losses import losses
+from offhook_tools.training.material import Material
+from offhook_tools.training.network import Network, Shape
 from offhook_tools.training.prepare import prepare
 from offhook_tools.training.rivals import Rivals
-from offhook_tools.training.sounds import Sounds
 from tests.support.demo_clips import FOLDER, offhook
 
 WORDS = "seven yellow machine north window coffee garden people river station".split()
+
+
+def say(text, path):
+    subprocess.run(["flite", "-t", text, "-o", path], check=True)
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +44,22 @@ def corpus(tmp_path_factory):
     with (chapter / "1-2.trans.txt").open("w") as transcript:
         for number in range(26):
             text, name = " ".join(choose.sample(WORDS, 4)), f"1-2-{number}"
-            subprocess.run(["flite", "-t", text, "-o", chapter / f"{name}.flac"], check=True)
+            say(text, chapter / f"{name}.flac")
             print(name, text.upper(), file=transcript)
     return folder
+
+
+@pytest.fixture(scope="module")
+def material(model, corpus, tmp_path_factory):
+    file, work = model.folder / DICTIONARY_FILE, tmp_path_factory.mktemp("work")
+    aligner = model.folder / ALIGNER_FILE
+    aligned = prepare([corpus], read_dictionary(file), model.inventory, aligner, work)
+    return Material(aligned, [1], file, model.inventory, favoured=frozenset({"seven"}))
+
+
+@torch.no_grad()
+def ctc_loss(network, batch):
+    return losses(network, batch, *network(batch.features, batch.cues, batch.ages))[0].item()
 
 
 def test_a_new_language_is_trained_from_a_corpus_and_a_dictionary(model, corpus, tmp_path):
@@ -48,25 +68,30 @@ def test_a_new_language_is_trained_from_a_corpus_and_a_dictionary(model, corpus,
     lines = (f"{word} {' '.join(english[word][0]).lower()}\n" for word in words)
     (tmp_path / "words.dict").write_text("".join(lines))
     out = tmp_path / "model"
-    done = offhook(
-        "train", corpus, "--dictionary", tmp_path / "words.dict", "--steps", 2, "-o", out
-    )
+    shape = "--width 64 --blocks 3 --taps 4 --ahead 4 --steps 150".split()
+    done = offhook("train", corpus, "--dictionary", tmp_path / "words.dict", *shape, "-o", out)
     assert done.returncode == 0, done.stderr
-    assert "step 2 of 2" in done.stderr
+    assert "step 150 of 150" in done.stderr
     trained = ModelFolder(out)
     assert {"s", "ow"} <= set(trained.inventory.phonemes)
     assert "ow" in trained.inventory.vowels
-    listed = ["seven", "yellowish"]  # the second needs the new pronouncer
-    result = Recognizer(listed, model=out).recognize(FOLDER / "henderson.wav")
-    assert {one.text for one in result.alternatives} <= set(listed)
+    assert trained.firmware.delay_frames == 4
+    recognizer = Recognizer([*WORDS, "yellowish"], model=out)  # that needs the new pronouncer
+    heard = [recognizer.recognize(say(word, tmp_path / "word.wav")).alternatives for word in WORDS]
+    assert sum(one[0].text == word for one, word in zip(heard, WORDS, strict=True) if one) >= 8
 
 
-def test_fine_tuning_keeps_what_the_model_knew(model, corpus, tmp_path):
+def test_fine_tuning_learns_the_corpus_and_keeps_what_the_model_knew(
+    model, corpus, material, tmp_path
+):
     fit = f"{FOLDER / 'names.jsonl'}={FOLDER / 'names.txt'}"
     command = ("train", f"{corpus}=2", "--from", model.folder, "--fit", fit, "-o", tmp_path)
-    done = offhook(*command, "--steps", 2)
+    done = offhook(*command, "--steps", 25, "--pace", 0.5)
     assert done.returncode == 0, done.stderr
     assert ModelFolder(tmp_path).board_file != model.board_file
+    before, after = (trainer.load_network(one / FLOAT_FILE) for one in (model.folder, tmp_path))
+    unseen = Batches(material, before.shape.delay, seed=1)[0]
+    assert ctc_loss(after, unseen) < 0.8 * ctc_loss(before, unseen)
     names = Recognizer(FOLDER / "names.txt", model=tmp_path)
     assert names.recognize(FOLDER / "patterson.wav").text == "Patterson"
     fitted = json.loads((tmp_path / "fitted.json").read_bytes())
@@ -88,15 +113,32 @@ def test_a_mistake_in_fit_is_found_before_training(corpus, tmp_path, source, cau
     assert not list(tmp_path.iterdir())
 
 
-def test_a_resumed_run_equals_an_unbroken_one(model, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(trainer, "BATCH_FRAMES", 300)
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--width 100", "multiple of 16"),
+        ("--blocks 2 --taps 2 --ahead 3", "2 at most"),
+        ("--width 64 --from models/en-us", "keeps its shape"),
+    ],
+)
+def test_an_impossible_shape_is_refused(corpus, tmp_path, options, cause):
+    assert cause in offhook("train", corpus, *options.split(), "-o", tmp_path).stderr
+
+
+def test_a_worker_is_sent_no_corpus_and_makes_the_same_batch(material):
+    batches = Batches(material, 7, frames=600)
+    here = batches[3]
+    sent = pickle.dumps(batches)
+    assert len(sent) < 2000
+    there = pickle.loads(sent)[3]
+    assert all(map(torch.equal, here[:-1], there[:-1], strict=True))
+    assert here.rivals == there.rivals
+
+
+def test_a_resumed_run_equals_an_unbroken_one(model, material, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
-    dictionary = read_dictionary(model.folder / DICTIONARY_FILE)
-    corpora = prepare([corpus], dictionary, model.inventory, model.folder / ALIGNER_FILE, tmp_path)
     shape = Shape(len(model.inventory.phonemes), 32, 4, (1, 1, 0))
-    maker = ExampleMaker(corpora, [1], Sounds(None, corpora[0]), model.inventory, shape.delay)
-    batches = trainer.Batches(maker, Rivals(dictionary, model.inventory))
-    batches = pickle.loads(pickle.dumps(batches))  # as a worker gets them where there is no fork
+    batches = Batches(material, shape.delay, frames=300)
 
     def run(name, stop_at=0):
         def report(step, loss):
@@ -105,7 +147,7 @@ def test_a_resumed_run_equals_an_unbroken_one(model, corpus, tmp_path, monkeypat
 
         torch.manual_seed(0)
         network = Network(shape)
-        trainer.train(network, batches, 5, tmp_path / name, report)
+        trainer.train(network, batches, 5, tmp_path / name, report, workers=0)
         return network.state_dict()
 
     with pytest.raises(InterruptedError):
@@ -142,9 +184,10 @@ def test_the_depthwise_filter_has_the_right_gradient_and_keeps_examples_apart():
     frames = torch.randn(9, 3, dtype=torch.double, requires_grad=True)
     taps = torch.randn(4, 3, dtype=torch.double, requires_grad=True)
     ages = torch.tensor([0, 1, 2, 3, 4, 0, 1, 2, 3])
-    assert torch.autograd.gradcheck(_Depthwise.apply, (frames, taps, ages, 1))
-    together = _Depthwise.apply(frames, taps, ages, 1)
-    alone = _Depthwise.apply(frames[5:], taps, ages[5:], 1)
+    assert torch.autograd.gradcheck(depthwise, (frames, taps, ages, 1))
+    together = depthwise(frames, taps, ages, 1)
+    assert all(map(torch.allclose, together, plain_depthwise(frames, taps, ages, 1), strict=True))
+    alone = depthwise(frames[5:], taps, ages[5:], 1)
     assert all(torch.equal(both[5:], one) for both, one in zip(together, alone, strict=True))
 
 

@@ -13,9 +13,16 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
-from offhook_tools.model.features import BANDS
 from offhook_tools.model.cues import CUES
-from offhook_tools.model.integer_network import LINEAR, RELU, Block, Foreground, IntegerNetwork, Layer
+from offhook_tools.model.features import BANDS
+from offhook_tools.model.integer_network import (
+    LINEAR,
+    RELU,
+    Block,
+    Foreground,
+    IntegerNetwork,
+    Layer,
+)
 from offhook_tools.model.inventory import Inventory
 
 
