@@ -67,6 +67,32 @@ def sounds(lexicon, text):
         ("IT SUPPORT", "i. t. support"),
         ("hvac", "h. v. a. c."),
         ("J.R.R. Tolkien", "j. r. r. tolkien"),
+        ("N Main St", "north main street|n. main street"),
+        ("5 Av/53 St", "fifth avenue fifty third street|fifth avenue and fifty third street"),
+        ("125 St", "one hundred twenty fifth street|one twenty fifth street"),
+        ("174-175 Sts", "one hundred seventy fourth one hundred seventy fifth streets"),
+        ("Oak Ave SW", "oak avenue southwest"),
+        ("Avenue N", "avenue n."),
+        ("Union Tpke Stn", "union turnpike station"),
+        ("Aspirin 500mg", "aspirin five hundred milligrams|aspirin five hundred"),
+        ("0.5 µg/mL", "point five micrograms per milliliter"),
+        ("1½ lb", "one and a half pounds"),
+        ("3/4 in", "three quarters inch"),
+        ("2x4", "two by four"),
+        ("Gate 5G", "gate five g."),
+        ("−5 °C", "minus five degrees celsius"),
+        ("9:05 a.m.", "nine oh five a. m.|nine oh five"),
+        ("14:30", "fourteen thirty|two thirty|half past two"),
+        ("9am–5pm", "nine a. m. to five p. m."),
+        ("7:00", "seven o'clock"),
+        ("Mar 14", "march fourteenth|the fourteenth of march"),
+        ("2024-03-14", "march fourteenth twenty twenty four"),
+        ("14/3/1999", "the fourteenth of march nineteen ninety nine"),
+        ("Mon-Fri", "monday to friday"),
+        ("$4.99", "four ninety nine|four dollars and ninety nine cents"),
+        ("£0.50", "fifty pence"),
+        ("$2M", "two million dollars"),
+        ("Tea w/ milk", "tea with milk"),
         ("Müller", "muller|mueller"),
         ("Mu\u0308ller", "muller|mueller"),
         ("Ｊｏｓé™\u00a0Smith–Jones", "jose smith jones"),
@@ -76,6 +102,32 @@ def test_text_is_spoken_as_people_say_it(lexicon, dictionary, model, typed, spok
     for way in spoken.split("|"):
         phonemes = model.inventory.encode(one for w in way.split() for one in dictionary[w][0])
         assert phonemes in sounds(lexicon, typed), way
+
+
+@pytest.mark.parametrize(
+    ("typed", "spoken"),
+    [
+        ("W 42 St", "west forty second street"),
+        ("St George", "saint george"),
+        ("Dr. Smith Jr.", "doctor smith junior"),
+        ("Elm Dr", "elm drive"),
+        ("Ward A", "ward a."),
+        ("IT Desk", "i. t. desk"),
+        ("ENT", "e. n. t."),
+        ("Room 14", "room fourteen"),
+        ("250 ml", "two hundred fifty milliliters"),
+    ],
+)
+def test_the_likeliest_reading_comes_first_and_none_is_a_guess(lexicon, typed, spoken):
+    assert lexicon.forms(typed)[0] == lexicon.forms(spoken)[0]
+    assert not lexicon.unknown_words(typed.replace("ENT", "E.N.T."))
+
+
+def test_customs_without_notations_still_read_numbers_and_prices(model, tmp_path, lexicon):
+    for name in (BOARD_FILE, DICTIONARY_FILE):
+        (tmp_path / name).symlink_to(model.folder / name)
+    (tmp_path / "spoken.toml").write_text('language = "en"\n[readings]\n"$" = ["dollars"]')
+    assert Lexicon(ModelFolder(tmp_path)).forms("$5") == lexicon.forms("five dollars")
 
 
 def test_a_word_has_each_of_its_dictionary_pronunciations_and_no_other(lexicon, dictionary, model):
@@ -155,7 +207,7 @@ def test_names_are_also_asked_for_in_other_ways(lexicon, typed, others):
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)
-@given(st.text(max_size=12) | st.text("aZ1 0.,'&$(-)ßİ٣²ǅstnd<;", max_size=16))
+@given(st.text(max_size=12) | st.text("aZ1 0.,'&$(-)ßİ٣²ǅstnd<;/:mg½", max_size=16))
 def test_any_text_has_forms_or_a_clear_refusal(lexicon, text):
     with suppress(OffhookError):
         for way in arrangements(text, lexicon.customs):
@@ -182,7 +234,17 @@ def test_another_language_reads_numbers_by_its_own_rules(other_language):
 
 @pytest.mark.parametrize(
     "customs",
-    ["language =", "colour = 1", "zeros = 'oh'", "readings = {st = 'x'}", "language='zz'"],
+    [
+        "language =",
+        "colour = 1",
+        "zeros = 'oh'",
+        "readings = {st = 'x'}",
+        "language='zz'",
+        "tables = {unit = 1}",
+        "notations = [{typed = 'a'}]",
+        "language='es'\nnotations = [{typed = '(', said = []}]",
+        "language='es'\nnotations = [{typed = '<unit>', said = []}]",
+    ],
 )
 def test_faulty_customs_are_named(other_language, customs):
     (other_language / "spoken.toml").write_text(customs)

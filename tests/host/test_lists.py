@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from offhook.blob import Blob
 from offhook_tools.audio import read_audio
 from offhook_tools.errors import OffhookError
-from offhook_tools.evaluation.trials import Listener
+from offhook_tools.evaluation.player import Player
 from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.vocabulary import cache, load_vocabulary, vocabulary_of_texts
 from offhook_tools.vocabulary.lists import directory, record
@@ -344,7 +344,7 @@ def test_sound_alikes_are_all_returned(model, tmp_path):
     subprocess.run(
         ["flite", "-voice", "slt", "-t", "John Reed", "-o", tmp_path / "a.wav"], check=True
     )
-    listener = Listener(model, load_vocabulary(model, source), n_best=1)
+    listener = Player(model, load_vocabulary(model, source), n_best=1)
     heard = listener.hear(read_audio(tmp_path / "a.wav")).sound_alikes()
     assert {(one.text, one.value) for one in heard} == {
         ("Jon Reed", "1"),

@@ -3,10 +3,16 @@
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypedDict
 
 from offhook_tools.errors import OffhookError
 
 CUSTOMS_FILE = "spoken.toml"
+
+
+class Notation(TypedDict):
+    typed: str  # a regular expression
+    said: list[str]  # templates
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class Customs:
     respellings: dict[str, str] = field(default_factory=dict)
     endings: dict[str, list[str]] = field(default_factory=dict)
     readings: dict[str, list[str]] = field(default_factory=dict)
+    notations: list[Notation] = field(default_factory=list)
+    tables: dict[str, dict[str, list[str]]] = field(default_factory=dict)
 
 
 def read_customs(folder: Path) -> Customs:
@@ -40,9 +48,15 @@ def read_customs(folder: Path) -> Customs:
     for name, default in vars(Customs()).items():
         if type(getattr(customs, name)) is not type(default):
             raise OffhookError(f"{path}: {name} must be a {type(default).__name__}")
-    for name, ways in (customs.readings | customs.endings).items():
-        if not isinstance(ways, list):
-            raise OffhookError(f"{path}: {name!r} must be a list")
+    for table in (customs.readings, customs.endings, *customs.tables.values()):
+        for name, ways in table.items() if isinstance(table, dict) else [("each table", None)]:
+            if not isinstance(ways, list):
+                raise OffhookError(f"{path}: {name!r} must be a list")
+    for notation in customs.notations:
+        match notation:
+            case {"typed": str(), "said": list()}:
+                continue
+        raise OffhookError(f"{path}: a notation needs `typed`, a pattern, and `said`, a list")
     if customs.pairs and set(customs.pairs) != {"zero", "hundred"}:
         raise OffhookError(f"{path}: pairs must give zero and hundred")
     return customs

@@ -13,7 +13,7 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.lexicon.customs import read_customs
 from offhook_tools.lexicon.dictionary import DictionaryIndex
 from offhook_tools.lexicon.pronouncer import Pronouncer
-from offhook_tools.lexicon.reading import Reader, Readings, chunks_of
+from offhook_tools.lexicon.reading import Chunk, Reader, Readings
 from offhook_tools.model import DICTIONARY_FILE, PRONOUNCER_FILE, ModelFolder
 
 SpokenForm = tuple[bytes, ...]  # each word's phonemes, as units of the model's inventory
@@ -36,8 +36,8 @@ class Lexicon:
         self.thinnings = 0  # how often a text has had more forms than were kept
         self._reader = Reader(self.customs, self._look_up)
         self._known: dict[str, tuple[bytes, ...]] = {}
-        self._tokens: dict[str, list[Readings]] = {}
-        self._choices: dict[str, list[Choice]] = {}
+        self._tokens: dict[Chunk, list[Readings]] = {}
+        self._choices: dict[Chunk, list[Choice]] = {}
 
     def forms(self, text: str) -> tuple[SpokenForm, ...]:
         """Give the ways to say all of a text, in its order, the likeliest first. Never none."""
@@ -78,18 +78,18 @@ class Lexicon:
         """The words of a text that the dictionary lacks."""
         return [word for chunk in self._chunks(text) for word in self._unknown_in(chunk)]
 
-    def _chunks(self, text: str) -> list[str]:
+    def _chunks(self, text: str) -> list[Chunk]:
         if len(text) > MOST_CHARACTERS:
             raise OffhookError(f"{text[:30]!r}... passes the limit of {MOST_CHARACTERS} characters")
-        return chunks_of(text)
+        return self._reader.chunks(text)
 
-    def _unknown_in(self, chunk: str) -> list[str]:
+    def _unknown_in(self, chunk: Chunk) -> list[str]:
         if chunk not in self._tokens:
             self._tokens[chunk] = self._reader.read(chunk)
         words = " ".join(chain.from_iterable(self._tokens[chunk])).split()
         return [word for word in words if not self._look_up(word)]
 
-    def _sound(self, chunk: str) -> list[Choice]:
+    def _sound(self, chunk: Chunk) -> list[Choice]:
         self._guess(self._unknown_in(chunk))
         choices: list[Choice] = [(0, ())]
         for readings in self._tokens[chunk]:

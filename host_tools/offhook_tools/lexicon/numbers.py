@@ -35,12 +35,37 @@ class NumberReader:
         if digits[0] == "0" or len(digits) > MOST_CARDINAL_DIGITS:
             return self._one_by_one(digits)
         cardinals = self._spelt_out(digits, self._customs.cardinals)
-        return [*self._in_pairs(digits), *self._one_by_one(digits), *cardinals]
+        if (pairs := self._in_pairs(digits)) or len(digits) > 4:
+            return [*pairs, *self._one_by_one(digits), *cardinals]
+        return [*cardinals, *self._one_by_one(digits)]
 
     def read_ordinal(self, digits: str) -> list[str]:
         if len(digits) > MOST_CARDINAL_DIGITS:
             return self.read(digits)
-        return self._spelt_out(digits, self._customs.ordinals)
+        ordinals = self._spelt_out(digits, self._customs.ordinals)
+        if self._customs.pairs and len(digits) == 3 and digits[1:] != "00":  # "one twenty-fifth"
+            zero = self._customs.pairs["zero"] if digits[1] == "0" else ""
+            tail = self.read_ordinal(digits[1:])[0]
+            ordinals.append(f"{self._cardinal(digits[0])} {zero} {tail}")
+        return ordinals
+
+    def read_quantity(self, number: str) -> list[str]:
+        """An amount, which unlike a room's number is not read a digit at a time."""
+        whole, _, fraction = number.replace(",", "").partition(".")
+        whole = whole.lstrip("0") or "0"
+        if len(whole) > MOST_GROUPED_DIGITS:
+            return self.read(whole + (fraction and f".{fraction}"))
+        wholes = self._spelt_out(whole, self._customs.cardinals) + self._in_pairs(whole)
+        if not fraction:
+            return list(dict.fromkeys(wholes))
+        ends = [f"{self._customs.point} {end}" for end in self._one_by_one(fraction)]
+        starts = ["", *self._one_by_one(whole)] if whole == "0" else wholes
+        return list(dict.fromkeys(self._joined(starts, ends)))
+
+    def read_pair(self, digits: str) -> list[str]:
+        """Two digits that follow others, as in "nine oh five"."""
+        zero = self._customs.pairs.get("zero", "") if digits.startswith("0") else ""
+        return [f"{zero} {self._cardinal(digits)}"]
 
     def _one_by_one(self, digits: str) -> list[str]:
         return [
@@ -54,8 +79,7 @@ class NumberReader:
             return []
         if tail == "00":
             return [f"{self._cardinal(head)} {pairs['hundred']}"]
-        zero = pairs["zero"] if tail[0] == "0" else ""
-        return [f"{self._cardinal(head)} {zero} {self._cardinal(tail)}"]
+        return self._joined([self._cardinal(head)], self.read_pair(tail))
 
     def _cardinal(self, digits: str) -> str:
         return self._spelt_out(digits, self._customs.cardinals[:1])[0]
