@@ -17,9 +17,10 @@ from offhook.blob import LIST
 from offhook.build_up import BuildUp
 from offhook.confidence import Confidence
 from offhook.endpointer import Endpointer
+from offhook.foreground import START_AGAIN
 from offhook.model import Model
 from offhook.picker import Picker, rate
-from offhook.result import NO_INPUT, Hypothesis, Result, Settings
+from offhook.result import NO_INPUT, NO_MATCH, Hypothesis, Result, Settings
 from offhook.vocabulary import Vocabulary
 
 TYPE_CHECKING = False
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from offhook.list_search import ListSearch
 
 _BLOCK_MS = const(120)
+_DOUBTFUL_GRACE_MS = const(3000)  # for a faint caller who began just in time
 _DEFAULTS = Settings()
 
 
@@ -56,9 +58,7 @@ class Recognizer:
         self._vocabulary, self._settings = vocabulary, settings
         self._search = self.searches[vocabulary.kind]
         self.acoustics.reset()
-        self.endpointer.reset()
         self._waited_ms = 0
-        self._is_cut_short = False
         self._begin_again()
 
     def feed(self, samples: "array[int] | memoryview", start: int, stop: int) -> int:
@@ -111,9 +111,14 @@ class Recognizer:
         while acoustics.next_features():
             self.picker.listen(acoustics.arena)
             while row := acoustics.next_row():
-                self._take_frame(row)
+                if row is START_AGAIN:
+                    self._begin_again()
+                else:
+                    self._take_frame(row)
 
     def _begin_again(self) -> None:
+        self._is_cut_short = False
+        self.endpointer.reset()
         self.build_up.reset()
         self.picker.reset()
         self._search.start(self._vocabulary, self._settings)
@@ -130,20 +135,30 @@ class Recognizer:
 
     def _check_timers(self) -> None:
         endpointer, settings = self.endpointer, self._settings
+        if settings.no_input_ms:
+            self._waited_ms += _BLOCK_MS
         if not endpointer.has_started():
-            if settings.no_input_ms:
-                self._waited_ms += _BLOCK_MS
-                # Speech that began in time may still be inside the network.
-                grace_ms = 3 * _BLOCK_MS if self.acoustics.is_awake else 0
-                self.is_done = self._waited_ms >= settings.no_input_ms + grace_ms
-        elif (
+            # Speech that began in time may still be inside the network.
+            self.is_done = self._is_overdue(3 * _BLOCK_MS if self.acoustics.is_awake else 0)
+            return
+        is_doubtful = self.acoustics.foreground.is_doubtful()
+        if (
             endpointer.span_ms() - endpointer.quiet_ms() > settings.max_speech_ms
             or self._search.is_full()
+            or (is_doubtful and self._is_overdue(_DOUBTFUL_GRACE_MS))
         ):
             self.is_done = self._is_cut_short = True
         elif endpointer.quiet_ms() >= settings.silence_ms:
             has_waited = endpointer.quiet_ms() >= settings.incomplete_ms
             self.is_done = has_waited or (endpointer.is_clear() and not self._search.could_go_on())
+        if self.is_done and is_doubtful and self.result().status == NO_MATCH:
+            # Somebody else's talk does not use up the question.
+            self.acoustics.level.forget()
+            self._begin_again()
+            self.is_done = self._is_overdue(0)
+
+    def _is_overdue(self, grace_ms: int) -> bool:
+        return 0 < self._settings.no_input_ms <= self._waited_ms - grace_ms
 
     def _explained(self, result: Result, before_picker: "list[Hypothesis]") -> Result:
         if self._settings.explain:
