@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import DOCS
 
-LEADING_TOPICS = ("accuracy", "preselection", "rejection")  # the others follow by name
+LEADING_TOPICS = ("places", "accuracy", "preselection", "rejection")  # the others follow by name
 MARKER = re.compile(r"^<!-- topic: (\w+) -->$", re.MULTILINE)
 HEADER = """\
 # Results
@@ -28,7 +28,7 @@ python -m benchmarks SPEECH [topic...]
 describes. Each section ends with its topic and the machine that measured it.
 
 - The speakers are real unless a section says otherwise, but **the telephone line is simulated**:
-  300 to 3400 Hz, varied level, hiss and µ-law. No real telephone calls were used.
+  300 to 3400 Hz, varied level, hiss and µ-law. Only the `calls` set is real telephone speech.
 - **No physical board was used.** Board figures come from MicroPython on an emulated Cortex-M4, and
   count **instructions, not cycles**.
 - Thresholds, costs and list rules are fitted on each test manifest's odd lines. A figure that

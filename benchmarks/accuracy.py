@@ -12,7 +12,6 @@ from offhook_tools.audio import SAMPLE_RATE
 from offhook_tools.evaluation import mixing
 from offhook_tools.evaluation.acceptance import first_choice_error
 from offhook_tools.evaluation.list_trials import try_list
-from offhook_tools.evaluation.player import Take
 from offhook_tools.evaluation.shares import Share, share
 from offhook_tools.manifest import read_manifest
 from offhook_tools.model import FLOAT_FILE
@@ -66,10 +65,6 @@ consumed after the word's last sound, found by its energy; it leaves out computi
 """
 
 
-def _peer_error(peer: Peer, takes: list[Take]) -> Share:
-    return share(peer.text(samples) != clip.text for clip, samples in takes)
-
-
 def _sets(data: Recordings) -> str:
     rows = []
     for (name, size), target in TARGETS.items():
@@ -79,9 +74,9 @@ def _sets(data: Recordings) -> str:
                 f"`{name}`, {size:,}",
                 first_choice_error(even).with_interval(),
                 share(trial.sounds_the_same for trial in even),
-                _peer_error(peer, data.takes(name, "even")),
+                peer.error(data.takes(name, "even")),
                 first_choice_error(data.trials(name, size, "all")),
-                _peer_error(peer, data.takes(name, "all")),
+                peer.error(data.takes(name, "all")),
                 target,
             ]
         )
@@ -103,16 +98,16 @@ def _conditions(data: Recordings) -> str:
     for size in SIZES:
         task, peer = data.task(size), Peer.of_list(data.speech, data.texts(size))
         trials = data.trials("words", size, "even")
-        add("As recorded", size, first_choice_error(trials), _peer_error(peer, takes))
+        add("As recorded", size, first_choice_error(trials), peer.error(takes))
         add(
             "Words in no training transcript, real or synthetic",
             size,
             first_choice_error([one for one in trials if one.said not in heard_in_training]),
-            _peer_error(peer, unseen),
+            peer.error(unseen),
         )
         error = first_choice_error(try_list(*task, noisy))
-        add(f"Ambient noise at {SNR_DB} dB", size, error, _peer_error(peer, noisy))
-        add("Cut tight", size, first_choice_error(try_list(*task, tight)), _peer_error(peer, tight))
+        add(f"Ambient noise at {SNR_DB} dB", size, error, peer.error(noisy))
+        add("Cut tight", size, first_choice_error(try_list(*task, tight)), peer.error(tight))
     directory = data.directory
     trials = try_list(*directory.task, directory.takes(PAIRS, is_listed=True))
     add("Two-word entries", len(directory.texts), first_choice_error(trials))

@@ -12,9 +12,7 @@ from offhook_tools.evaluation.acceptance import accepted, first_choice_error
 from offhook_tools.evaluation.grammar_figures import errors_of
 from offhook_tools.evaluation.grammar_trials import try_grammar
 from offhook_tools.evaluation.list_trials import try_list
-from offhook_tools.evaluation.player import Player
 from offhook_tools.evaluation.shares import share
-from offhook_tools.vocabulary import load_vocabulary
 
 MOST_CLIPS = 200  # of each set
 # Manifest, the size of its list or the grammar, what is counted, and the most that may be.
@@ -47,9 +45,7 @@ def main() -> None:
         if isinstance(task, int):
             trials = try_list(*data.task(task), takes)
         else:
-            grammar = data.speech / "test" / task if task.endswith(".jsgf") else task
-            player = Player(data.model, load_vocabulary(data.model, grammar=grammar))
-            trials = try_grammar(player, takes)
+            trials = try_grammar(data.player(task), takes)
         found = COUNTS[counted](trials)
         holds = found.rate is not None and found.rate <= ceiling
         broken += not holds

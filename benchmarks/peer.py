@@ -16,6 +16,9 @@ from typing import NamedTuple
 import pocketsphinx
 
 from offhook_tools.audio import SAMPLE_RATE, Samples
+from offhook_tools.evaluation.judge import means
+from offhook_tools.evaluation.player import Take
+from offhook_tools.evaluation.shares import Share, share
 from offhook_tools.lexicon.dictionary import Dictionary, read_dictionary
 from offhook_tools.model import DICTIONARY_FILE
 from offhook_tools.model.inventory import STRESS_MARKS
@@ -42,19 +45,19 @@ class Peer:
     def of_list(cls, speech: Path, entries: Sequence[str]) -> Peer:
         """A uniform bigram that allows one entry, so that PocketSphinx uses its tree search."""
         words = [entry.lower().replace(" ", "_") for entry in entries]
-        share = -math.log10(len(words))
-        unigrams = [f"{NEVER} <s> {NEVER}", f"{share} </s> 0"]
-        unigrams += [f"{share} {word} {NEVER}" for word in words]
-        bigrams = [f"{share} <s> {word}" for word in words] + [f"0 {word} </s>" for word in words]
+        chance = -math.log10(len(words))
+        unigrams = [f"{NEVER} <s> {NEVER}", f"{chance} </s> 0"]
+        unigrams += [f"{chance} {word} {NEVER}" for word in words]
+        bigrams = [f"{chance} <s> {word}" for word in words] + [f"0 {word} </s>" for word in words]
         return cls(speech, "lm", _arpa(unigrams, bigrams), words)
 
     @classmethod
     def of_loop(cls, speech: Path, words: Iterable[str]) -> Peer:
         """Any number of `words`, each as likely as another."""
         words = sorted(set(words))
-        share = -math.log10(len(words) + 1)
-        unigrams = [f"{NEVER} <s> 0", *(f"{share} {word} 0" for word in ["</s>", *words])]
-        return cls(speech, "lm", _arpa(unigrams, [f"{share} <s> {words[0]}"]), words)
+        chance = -math.log10(len(words) + 1)
+        unigrams = [f"{NEVER} <s> 0", *(f"{chance} {word} 0" for word in ["</s>", *words])]
+        return cls(speech, "lm", _arpa(unigrams, [f"{chance} <s> {words[0]}"]), words)
 
     @classmethod
     def of_grammar(cls, speech: Path, jsgf: str) -> Peer:
@@ -76,6 +79,9 @@ class Peer:
     def text(self, samples: Samples) -> str:
         """The first choice; empty where there is none."""
         return next((answer.text for answer in self.n_best(samples, 1)), "")
+
+    def error(self, takes: Iterable[Take]) -> Share:
+        return share(not means(clip, self.text(samples), "") for clip, samples in takes)
 
     def n_best(self, samples: Samples, most: int) -> list[Answer]:
         """Distinct texts: the decoder's first choice, then its lattice's paths, best first."""

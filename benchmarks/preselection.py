@@ -116,11 +116,13 @@ def _hard_audio(data: Recordings) -> str:
 def _ranks(data: Recordings) -> Ranks:
     ranks = {
         ("offhook", "clean"): [trial.rank for trial in data.trials("words", LARGEST, "even")],
-        ("offhook", "noisy"): [trial.rank for trial in data.trials_among_events(LARGEST)],
+        ("offhook", "noisy"): [
+            trial.rank for trial in data.trials("words", LARGEST, "even", "events")
+        ],
     }
     baseline = Preselector(data.model, data.task(LARGEST)[0].vocabulary)
     clean = data.takes("words", "even")
-    for audio, takes in (("clean", clean), ("noisy", data.among_events(clean))):
+    for audio, takes in (("clean", clean), ("noisy", data.takes("words", "even", "events"))):
         for modelling in GAP_MODELS:
             ranks[f"HMM {modelling}", audio] = [
                 rank_of([clip.text], baseline.candidates(samples, modelling, LARGEST))

@@ -1,5 +1,6 @@
 """The test sets and their harder copies, the same for every topic and for the peer."""
 
+import os
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import product
@@ -10,9 +11,11 @@ import numpy as np
 from offhook_tools.evaluation import mixing
 from offhook_tools.evaluation.entries import Entries
 from offhook_tools.evaluation.list_trials import ListTrial, try_list
+from offhook_tools.evaluation.places import Place, Places
 from offhook_tools.evaluation.player import Lines, Player, Take, read_clips, read_takes
 from offhook_tools.model import ModelFolder
-from offhook_tools.vocabulary import vocabulary_of_texts
+from offhook_tools.resources import DEFAULT_MODEL
+from offhook_tools.vocabulary import load_vocabulary, vocabulary_of_texts
 
 DIGIT_WORDS = "zero one two three four five six seven eight nine".split()
 QUICK_CLIPS = 12
@@ -20,6 +23,8 @@ SNR_DB = 10
 NAMES = 200  # first words, and as many last ones
 DIRECTORY_SIZE = 10_000
 LONGEST_GAP_SAMPLES = 1600
+# From Debian's asterisk-moh-opsound-wav: the one track that training does not hear.
+MUSIC = Path("/usr/share/asterisk/moh/reno_project-system.wav")
 
 
 @cache
@@ -31,15 +36,30 @@ def recordings(speech: Path, quick: bool) -> Recordings:
 class Recordings:
     def __init__(self, speech: Path, quick: bool) -> None:
         self.speech, self.quick = speech, quick
-        self.model = ModelFolder()
-        for name in ("takes", "noises", "task", "trials", "trials_among_events"):
+        self.model = ModelFolder(os.environ.get("OFFHOOK_MODEL", DEFAULT_MODEL))
+        self.music = MUSIC if MUSIC.exists() else None
+        for name in ("takes", "noises", "task", "trials", "player"):
             setattr(self, name, cache(getattr(self, name)))
 
-    def takes(self, name: str, lines: Lines) -> list[Take]:
+    def takes(self, name: str, lines: Lines, place: Place | None = None) -> list[Take]:
+        if place:
+            return [
+                (clip, self.places.put(audio, place)) for clip, audio in self.takes(name, lines)
+            ]
         if lines == "all":
             return self.takes(name, "odd") + self.takes(name, "even")
         clips = read_clips(self.speech / "test" / f"{name}.jsonl", lines)
         return list(read_takes(clips[:: len(clips) // QUICK_CLIPS] if self.quick else clips))
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(
+            (), self.speech / "noise/test.jsonl", self.speech / "test/sentences.jsonl", self.music
+        )
+
+    def player(self, grammar: str) -> Player:
+        named = self.speech / "test" / grammar if grammar.endswith(".jsgf") else grammar
+        return Player(self.model, load_vocabulary(self.model, grammar=named))
 
     def noises(self, kind: str) -> list[mixing.Sound]:
         return mixing.read_noises(self.speech / "noise" / "test.jsonl", kind)
@@ -56,21 +76,16 @@ class Recordings:
         vocabulary = vocabulary_of_texts(self.model, texts)
         return Player(self.model, vocabulary), Entries(vocabulary)
 
-    def trials(self, name: str, size: int, lines: Lines) -> list[ListTrial]:
-        if lines == "all":
+    def trials(
+        self, name: str, size: int, lines: Lines, place: Place | None = None
+    ) -> list[ListTrial]:
+        if lines == "all" and not place:
             return self.trials(name, size, "odd") + self.trials(name, size, "even")
-        return try_list(*self.task(size), self.takes(name, lines))
+        return try_list(*self.task(size), self.takes(name, lines, place))
 
     def in_ambience(self, takes: list[Take]) -> list[Take]:
         rng, noises = np.random.default_rng(0), self.noises("ambient")
         return [(clip, mixing.add_ambience(audio, noises, SNR_DB, rng)) for clip, audio in takes]
-
-    def among_events(self, takes: list[Take]) -> list[Take]:
-        rng, events = np.random.default_rng(0), self.noises("event")
-        return [(clip, mixing.add_events(audio, events, rng)) for clip, audio in takes]
-
-    def trials_among_events(self, size: int) -> list[ListTrial]:
-        return try_list(*self.task(size), self.among_events(self.takes("words", "even")))
 
     @cached_property
     def directory(self) -> Directory:

@@ -58,7 +58,10 @@ is right, over ten equal ranges. The targets are 0.05 on `words` and 0.10 on `co
 def _events(data: Recordings) -> str:
     rows = []
     for size in SIZES:
-        clean, noisy = data.trials("words", size, "even"), data.trials_among_events(size)
+        clean, noisy = (
+            data.trials("words", size, "even"),
+            data.trials("words", size, "even", "events"),
+        )
         before, after = first_choice_error(clean), first_choice_error(noisy)
         more = f"{after.count / before.count - 1:+.0%}" if before.count else "-"
         changed = share(one.heard != other.heard for one, other in zip(clean, noisy, strict=True))

@@ -12,7 +12,7 @@ from offhook.list_length import LONGEST, RULES, SHORTEST, ListLength, Preselecti
 from offhook.result import Hypothesis
 from offhook_tools.model.fitted import Bench
 from offhook_tools.training.fitting.list_rules import fit_histogram, fit_line
-from offhook_tools.training.fitting.trials import fit_logistic
+from offhook_tools.training.fitting.logistic import fit_logistic
 from offhook_tools.vocabulary import vocabulary_of_texts
 
 

@@ -17,7 +17,7 @@ from offhook_tools.cli import options
 from offhook_tools.errors import OffhookError, printable
 from offhook_tools.evaluation.entries import Entries
 from offhook_tools.evaluation.places import Place, Places
-from offhook_tools.evaluation.player import Change, Lines, Player, read_clips
+from offhook_tools.evaluation.player import Change, Lines, Player, read_clips, read_takes
 from offhook_tools.evaluation.study import GrammarStudy, ListStudy
 from offhook_tools.evaluation.tables import remarks, tables_of
 from offhook_tools.evaluation.tempo import change_tempo
@@ -42,7 +42,7 @@ class Playing:
     music: Annotated[Path | None, _option(help="A recording of music.")] = None
 
     def places(self, clips: Sequence[Clip]) -> Places:
-        return Places(clips, self.noise, self.talk, self.music)
+        return Places((audio for _, audio in read_takes(clips)), self.noise, self.talk, self.music)
 
 
 PlayingGroup = Annotated[Playing, options.Group(Playing)]

@@ -30,7 +30,7 @@ def rank_of[T](truths: Iterable[T], texts: list[T]) -> int:
 
 
 def try_list(player: Player, entries: Entries, takes: Iterable[Take]) -> list[ListTrial]:
-    return [_try(clip, player.hear(samples), entries) for clip, samples in takes]
+    return [list_trial(clip, player.hear(samples), entries) for clip, samples in takes]
 
 
 def try_taken_out(player: Player, entries: Entries, takes: Iterable[Take]) -> list[ListTrial]:
@@ -47,7 +47,7 @@ def try_taken_out(player: Player, entries: Entries, takes: Iterable[Take]) -> li
     return trials
 
 
-def _try(clip: Clip, result: Result, entries: Entries) -> ListTrial:
+def list_trial(clip: Clip, result: Result, entries: Entries) -> ListTrial:
     explanation: dict[str, Any] = result.explanation
     truths, found = entries.meant(clip), result.alternatives
     place = rank_of(

@@ -5,7 +5,8 @@ The same clip in the same place always gives the same audio.
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -19,7 +20,7 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.evaluation import mixing
 from offhook_tools.evaluation.mixing import Sound, gain, rounded
 from offhook_tools.evaluation.player import read_takes
-from offhook_tools.manifest import Clip, read_manifest
+from offhook_tools.manifest import read_manifest
 
 Place = Literal[
     "talker-30",
@@ -50,14 +51,14 @@ MOST_TALK_CLIPS = 240
 class Places:
     def __init__(
         self,
-        clips: Sequence[Clip],
+        speech: Iterable[Samples],
         noise: Path | None = None,
         talk: Path | None = None,
         music: Path | None = None,
     ) -> None:
         """`noise` and `talk` are manifests, and `music` a recording; each has a stand-in.
 
-        The talker's is `clips` played backwards, which is speech that says no entry.
+        The talker's is `speech` played backwards, which is speech that says no entry.
         """
         rng = np.random.default_rng(0)
         events, ambience = (
@@ -68,9 +69,10 @@ class Places:
         self._events = events or mixing.synthetic_events(rng)
         self._ambience = ambience or mixing.synthetic_ambience(rng)
         self._music = mixing.in_band(read_audio(music)) if music else _synthetic_music(rng)
-        spoken = read_manifest(talk) if talk else clips
-        takes = read_takes(spoken[:: len(spoken) // MOST_TALK_CLIPS + 1])
-        self._talk = [_levelled(audio if talk else audio[::-1]) for _, audio in takes]
+        if talk:
+            speech = (audio for _, audio in read_takes(read_manifest(talk)))
+        some = islice(speech, MOST_TALK_CLIPS)
+        self._talk = [_levelled(audio if talk else audio[::-1]) for audio in some]
         self.sources = {
             "talker": f"from {talk}" if talk else "the clips themselves, played backwards",
             "street": f"from {noise}" if ambience else "synthetic hiss",

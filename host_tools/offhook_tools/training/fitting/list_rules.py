@@ -6,11 +6,12 @@ from scipy.ndimage import gaussian_filter1d
 
 from offhook.blob import LIST
 from offhook.list_length import BIN_FRAMES, LONGEST, SHORTEST
-from offhook.result import Settings
+from offhook.vocabulary import Vocabulary
+from offhook_tools.evaluation.entries import Entries
 from offhook_tools.model.fitted import Bench
-from offhook_tools.training.fitting.scoring import rank_of
+from offhook_tools.training.fitting.logistic import fit_logistic
+from offhook_tools.training.fitting.scoring import survey
 from offhook_tools.training.fitting.tasks import Task
-from offhook_tools.training.fitting.trials import fit_logistic, play
 
 DEFAULTS = {
     "fixed_length": [100],
@@ -18,7 +19,7 @@ DEFAULTS = {
     "histogram_rule": [100],
     "learned_rule": [64, 0, 0, 0, 0, 0, 1, 0],  # every candidate within eight nats of the best
 }
-INCLUSION_ERROR = 0.02  # the paper's aim
+INCLUSION_ERROR = 0.02  # the paper's aim; here, beyond the words that no list would hold
 LEARNED_MEAN_LENGTH = 13  # the few misses of a small set would place the cut by luck
 BINS = 12
 SMOOTHING_BINS = 1.0
@@ -27,31 +28,32 @@ Integers = NDArray[np.int64]
 
 
 def fit(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
-    """The first task sets the effort; the learned rule learns what hard speech is from them all."""
+    """The first task sets the learned rule's effort. The others are fitted to all the speech."""
     model = bench.model({"fixed_length": [1]})
-    settings = Settings(no_input_ms=0, picker="off", list_rule="fixed", explain=True, survey=True)
-    frames, ranks, tables = [], [], []
+    tables: list[list[tuple[Integers, int]]] = []
+    frames = []
     for task in tasks:
-        for trial in play(model, task, settings):
-            found = trial.recognizer.searches[LIST].preselection  # type: ignore[union-attr]
-            if found:
-                tables.append(
-                    (np.array([found.features(n) for n in range(found.found)]), rank_of(trial))
-                )
-                if task is tasks[0]:
-                    frames.append(found.frames)
-                    ranks.append(rank_of(trial))
-    if not ranks:
+        tables.append([])
+        for trial, player in survey(
+            model, task, Entries(Vocabulary(task.vocabulary, model.firmware))
+        ):
+            if found := player.recognizer.searches[LIST].preselection:  # type: ignore[union-attr]
+                features = np.array([found.features(n) for n in range(found.found)])
+                tables[-1].append((features, min(trial.rank, LONGEST + 1)))
+                frames.append(found.frames)
+    if not tables[0]:
         return DEFAULTS
+    every = [table for of_task in tables for table in of_task]
+    ranks = [rank for _, rank in every]
     observed = np.array(frames), np.array(ranks)
-    allowed = max(int(INCLUSION_ERROR * len(ranks)), ranks.count(LONGEST + 1))
+    allowed = int(INCLUSION_ERROR * len(ranks)) + ranks.count(LONGEST + 1)
     return {
         "fixed_length": [
             int(np.clip(sorted(ranks)[max(len(ranks) - 1 - allowed, 0)], SHORTEST, LONGEST))
         ],
         "linear_rule": fit_line(*observed, allowed),
         "histogram_rule": fit_histogram(*observed, allowed),
-        "learned_rule": _fit_learned(tables, len(ranks)),
+        "learned_rule": _fit_learned(every, len(tables[0])),
     }
 
 

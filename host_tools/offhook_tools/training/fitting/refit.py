@@ -5,9 +5,12 @@ from pathlib import Path
 
 from offhook.blob import LIST
 from offhook_tools.errors import OffhookError
+from offhook_tools.evaluation.places import Places
 from offhook_tools.model.fitted import Bench
 from offhook_tools.training.fitting import confidence, grammar, list_rules, scoring
 from offhook_tools.training.fitting.tasks import Task
+
+LEAST_PLACED_CLIPS = 240  # a smaller task is put in several places
 
 
 def open_bench(folder: Path) -> Bench:
@@ -22,18 +25,31 @@ def open_bench(folder: Path) -> Bench:
     return bench
 
 
-def refit(bench: Bench, tasks: list[Task], announce: Callable[[str], None]) -> None:
-    """The first task must be a list: it sets the list rules' effort and the threshold."""
+def refit(
+    bench: Bench,
+    tasks: list[Task],
+    announce: Callable[[str], None],
+    noise: Path | None = None,
+    talk: Path | None = None,
+    music: Path | None = None,
+) -> None:
+    """Fit on the tasks, and on their copies in places made of the three kinds of sound.
+
+    The first task must be a list: it sets the learned rule's effort and the threshold.
+    """
     if tasks[0].vocabulary.kind != LIST:
         raise OffhookError(f"{tasks[0].name}: the first set to fit on must be said from a list")
-    lists = [task for task in tasks if task.vocabulary.kind == LIST]
-    for name, step, on in (
-        ("unit penalties", scoring.fit_penalties, lists),
-        ("edit costs", scoring.fit_edit_costs, lists),
-        ("list rules", list_rules.fit, lists),
-        ("grammar search and rate picker", grammar.fit, tasks),
-        ("confidence", confidence.fit, tasks),
-    ):
+    places = Places(tasks[0].audio, noise, talk, music)
+    both = [*tasks, *(task.in_places(places, LEAST_PLACED_CLIPS) for task in tasks)]
+    lists = [task for task in both if task.vocabulary.kind == LIST]
+    steps: dict[str, Callable[[], dict[str, list[int]]]] = {
+        "unit penalties": lambda: scoring.fit_penalties(bench, lists),
+        "edit costs": lambda: scoring.fit_edit_costs(bench, lists),
+        "list rules": lambda: list_rules.fit(bench, lists),
+        "grammar search and rate picker": lambda: grammar.fit(bench, both),
+        "confidence": lambda: confidence.fit(bench, tasks, both[len(tasks) :], places),
+    }
+    for name, step in steps.items():
         announce(f"Fitting the {name}")
-        bench.fitted |= step(bench, on)
+        bench.fitted |= step()
     bench.save()

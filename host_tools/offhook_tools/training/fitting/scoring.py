@@ -1,7 +1,7 @@
 """Fits the units' penalties, and the costs of lexical access's edits."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -9,21 +9,24 @@ from scipy.special import softmax
 
 from offhook.list_length import LONGEST
 from offhook.model import COST_PER_NAT
-from offhook.result import Settings
+from offhook.result import Result
 from offhook.vocabulary import Vocabulary
-from offhook_tools.evaluation.entries import Entries
+from offhook_tools.evaluation.entries import Entries, sounds_of
+from offhook_tools.evaluation.judge import is_right
+from offhook_tools.evaluation.list_trials import ListTrial, list_trial
+from offhook_tools.evaluation.player import Player
+from offhook_tools.manifest import Clip
+from offhook_tools.model import ModelFolder
 from offhook_tools.model.fitted import Bench
 from offhook_tools.model.integer_network import LOGIT_STEPS_PER_NAT
 from offhook_tools.training.fitting.edit_costs import learn_costs
 from offhook_tools.training.fitting.tasks import Task
-from offhook_tools.training.fitting.trials import Trial, play
 
 BLANK_NATS = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5)
 PRIOR_SCALES = (0.0, 0.2, 0.4, 0.6)
 BOUND_SCALES = (1.0, 1.5, 2.0, 3.0)
 MISSING_SCALES = (1.0, 1.4, 1.8, 2.4)
-_THOROUGH = Settings(no_input_ms=0, picker="off", list_rule="fixed", n_best=8)
-_EXPLAINED = Settings(no_input_ms=0, picker="off", list_rule="fixed", explain=True, survey=True)
+MOST_CLIPS = 400  # of each task, where every point of a grid costs a pass over them
 
 
 def defaults(phonemes: int) -> dict[str, list[int]]:
@@ -43,23 +46,25 @@ def fit_penalties(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
 
     def expected_errors(blank: float, scale: float) -> float:
         model = bench.model({**penalties(blank, scale), "fixed_length": [40]})
-        return sum(_miss(trial) for task in tasks for trial in play(model, task, _THOROUGH))
+        options = {"explain": False, "picker": "off", "list_rule": "fixed", "n_best": 8}
+        plays = (one for task in tasks for one in task.some(MOST_CLIPS).play(model, **options))
+        return sum(_miss(clip, result) for clip, result, _ in plays)
 
     return penalties(*_descend(expected_errors, BLANK_NATS, PRIOR_SCALES))
 
 
 def fit_edit_costs(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
     """Count the edits between strings built and words said, then scale them to rank words best."""
-    model = bench.model()
+    model = bench.model({"fixed_length": [1]})
+    entries = [Entries(Vocabulary(task.vocabulary, model.firmware)) for task in tasks]
     pairs = []
-    for task in tasks:
-        entries = Entries(Vocabulary(task.vocabulary, model.firmware))
-        for trial in play(model, task, _EXPLAINED):
-            if said := entries.sounds(trial.clip.text):
-                built = bench.inventory.encode(trial.result.explanation["phonemes"])  # type: ignore[arg-type]
-                pairs.append(
-                    (built, max(sorted(said), key=lambda form: len(set(form) & set(built))))
-                )
+    for task, listed in zip(tasks, entries, strict=True):
+        for trial, _ in survey(model, task, listed):
+            built = bench.inventory.encode(trial.phonemes)
+            said = sorted(sounds_of(listed.meant(trial.clip)))
+            nearest = max(said, key=lambda form: len(set(form) & set(built)))
+            if 0 < len(built) <= 2 * len(nearest):  # not a string of somebody else's words
+                pairs.append((built, nearest))
     learned = learn_costs(pairs, np.arange(len(bench.inventory.phonemes), dtype=np.uint8))
 
     def costs(bound: float, missing: float) -> dict[str, list[int]]:
@@ -68,28 +73,30 @@ def fit_edit_costs(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
 
     def log_ranks(bound: float, missing: float) -> float:
         trial_model = bench.model({**costs(bound, missing), "fixed_length": [1]})
-        trials = (trial for task in tasks for trial in play(trial_model, task, _EXPLAINED))
-        return float(sum(np.log(rank_of(trial) + 2) ** 2 for trial in trials))
+        ranks = [
+            min(trial.rank, LONGEST + 1)
+            for task, listed in zip(tasks, entries, strict=True)
+            for trial, _ in survey(trial_model, task.some(MOST_CLIPS), listed)
+        ]
+        return float((np.log(np.add(ranks, 2)) ** 2).sum())
 
     return costs(*_descend(log_ranks, BOUND_SCALES, MISSING_SCALES))
 
 
-def rank_of(trial: Trial) -> int:
-    """Where lexical access put the right entry, from 1; past LONGEST if it did not find it."""
-    texts: list[str] = trial.result.explanation.get("candidates", [])  # type: ignore[assignment]
-    said = trial.clip.text.casefold()
-    return next(
-        (rank for rank, text in enumerate(texts, 1) if text.casefold() == said), LONGEST + 1
-    )
+def survey(model: ModelFolder, task: Task, entries: Entries) -> Iterator[tuple[ListTrial, Player]]:
+    """What lexical access made of each clip that names an entry."""
+    for clip, result, player in task.play(model, picker="off", list_rule="fixed"):
+        if (trial := list_trial(clip, result, entries)).has_truth:
+            yield trial, player
 
 
-def _miss(trial: Trial) -> float:
+def _miss(clip: Clip, result: Result) -> float:
     """The chance of a wrong answer; unlike a count of errors it changes smoothly."""
-    found = trial.result.alternatives
+    found = result.alternatives
     if not found:
         return 1.0
     shares = softmax([-one.cost / COST_PER_NAT for one in found])
-    return 1 - float(shares @ [trial.is_right(one) for one in found])
+    return 1 - float(shares @ [is_right(clip, one) for one in found])
 
 
 def _descend(
