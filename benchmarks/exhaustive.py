@@ -7,9 +7,9 @@ import torch
 
 from offhook_tools.audio import Samples
 from offhook_tools.model import ModelFolder
+from offhook_tools.model.cues import CUES, SIGNS, STRIDE
 from offhook_tools.model.features import HOP_SAMPLES, log_mel
 from offhook_tools.model.integer_network import LOGIT_STEPS_PER_NAT
-from offhook_tools.training.network import STRIDE
 from offhook_tools.training.trainer import load_network
 from offhook_tools.vocabulary.lists.entry import Entry
 
@@ -49,9 +49,13 @@ class Exhaustive:
         frames = len(features) // STRIDE
         with torch.no_grad():
             logits, _ = self._network(
-                torch.tensor(features[: frames * STRIDE]), torch.arange(frames)
+                torch.tensor(features[: frames * STRIDE]),
+                torch.zeros(frames, CUES),
+                torch.arange(frames),
             )
-        phonemes, gaps = logits[shape.delay :].double().tensor_split([shape.phonemes], dim=1)
+        phonemes, gaps = (
+            logits[shape.delay :, : -len(SIGNS)].double().tensor_split([shape.phonemes], dim=1)
+        )
         scores = torch.hstack([phonemes, gaps.logsumexp(1, keepdim=True)]).numpy()
         scores -= self._penalties / LOGIT_STEPS_PER_NAT
         return np.exp(scores - scores.max(axis=1, keepdims=True))

@@ -87,7 +87,7 @@ def test_training_clusters_alike_phonemes_and_learns_to_tell_the_rest(monkeypatc
 
     corpus = [utterance(rng.permutation(4).tolist()) for _ in range(60)]
     inventory = Inventory(("A", "B", "C", "D"), frozenset("A"))
-    training.train_baseline([corpus], inventory, Sounds(None, corpus), tmp_path / "baseline.npz")
+    training.train_baseline([corpus], inventory, Sounds((), corpus), tmp_path / "baseline.npz")
     baseline = hmm.Baseline.load(tmp_path / "baseline.npz")
     assert baseline.unit_of_phoneme.tolist() == [0, 1, 0, 2]
     frames = hmm.quantise(
