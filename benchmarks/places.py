@@ -1,6 +1,5 @@
 """What callers meet in public places and on real calls, beside PocketSphinx."""
 
-from offhook_tools.evaluation.list_trials import try_list
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from offhook_tools.evaluation.grammar_figures import errors_of
 from offhook_tools.evaluation.grammar_trials import GrammarTrial, try_grammar
 from offhook_tools.evaluation.judge import Trial
 from offhook_tools.evaluation.list_figures import effort
+from offhook_tools.evaluation.list_trials import try_list
 from offhook_tools.evaluation.places import PLACES, Place
 from offhook_tools.evaluation.player import Take
 from offhook_tools.evaluation.shares import Share, share
@@ -62,7 +62,7 @@ DIGITS = {word: str(digit) for digit, word in enumerate(DIGIT_WORDS)} | {"oh": "
 
 def measure(speech: Path, quick: bool) -> str:
     data = recordings(speech, quick)
-    music = "a recording that training never heard" if data.music else "synthetic"
+    music = "synthetic" if data.places.synthetic_kinds else "a track that training never heard"
     return f"""## Public places and real calls
 
 Even lines, with default settings. The places are simulated, as

@@ -13,6 +13,7 @@ from offhook_tools.evaluation.entries import Entries
 from offhook_tools.evaluation.list_trials import ListTrial, try_list
 from offhook_tools.evaluation.places import Place, Places
 from offhook_tools.evaluation.player import Lines, Player, Take, read_clips, read_takes
+from offhook_tools.manifest import Clip, read_manifest
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import DEFAULT_MODEL
 from offhook_tools.vocabulary import load_vocabulary, vocabulary_of_texts
@@ -37,7 +38,8 @@ class Recordings:
     def __init__(self, speech: Path, quick: bool) -> None:
         self.speech, self.quick = speech, quick
         self.model = ModelFolder(os.environ.get("OFFHOOK_MODEL", DEFAULT_MODEL))
-        self.music = MUSIC if MUSIC.exists() else None
+        self.sounds = read_manifest(speech / "noise" / "test.jsonl")
+        self.sounds += [Clip(audio_filepath=MUSIC, kind="music")] * MUSIC.exists()
         for name in ("takes", "noises", "task", "trials", "player"):
             setattr(self, name, cache(getattr(self, name)))
 
@@ -53,16 +55,14 @@ class Recordings:
 
     @cached_property
     def places(self) -> Places:
-        return Places(
-            (), self.speech / "noise/test.jsonl", self.speech / "test/sentences.jsonl", self.music
-        )
+        return Places((audio for _, audio in self.takes("sentences", "all")), self.sounds)
 
     def player(self, grammar: str) -> Player:
         named = self.speech / "test" / grammar if grammar.endswith(".jsgf") else grammar
         return Player(self.model, load_vocabulary(self.model, grammar=named))
 
     def noises(self, kind: str) -> list[mixing.Sound]:
-        return mixing.read_noises(self.speech / "noise" / "test.jsonl", kind)
+        return mixing.read_noises(self.sounds, kind)
 
     def texts(self, size: int) -> list[str]:
         if size == len(DIGIT_WORDS):

@@ -93,6 +93,7 @@ class Recognizer:
         say: Sequence[str] | None = None,
         value: str | None = None,
         encoding: str | None = None,
+        lexicon: FilePath | None = None,
         fillers: bool | None = None,
         model: FilePath | ModelFolder = DEFAULT_MODEL,
         **options: Unpack[Options],
@@ -102,6 +103,8 @@ class Recognizer:
         self._recorded_settings = make_settings(**{**options, "no_input_ms": 0})
         self._idle: list[firmware.Recognizer] = []  # kept between recordings, with their buffers
         self.model = model if isinstance(model, ModelFolder) else ModelFolder(Path(model))
+        if lexicon is not None:
+            self.model = self.model.with_lexicon(Path(lexicon))
         if entries is not None and grammar is not None:
             raise OffhookError("give either a list or a grammar, not both")
         say = [say] if isinstance(say, str) else say

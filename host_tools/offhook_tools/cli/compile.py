@@ -10,15 +10,14 @@ from typer import Argument, Option
 from offhook.blob import GRAMMAR, LIST, MAGIC, Blob, FormatError
 from offhook_tools.cli.options import ModelGroup, ReadingGroup
 from offhook_tools.errors import OffhookError
-from offhook_tools.files import write_whole
+from offhook_tools.files import read_source, write_whole
 from offhook_tools.lexicon.lexicon import MOST_FORMS, Lexicon
 from offhook_tools.model import ModelFolder, naming
 from offhook_tools.vocabulary.grammar.built_in import is_built_in
 from offhook_tools.vocabulary.lists.columns import Columns
 from offhook_tools.vocabulary.lists.confusions import Confusions
 from offhook_tools.vocabulary.lists.directory import Directory, read_directory
-from offhook_tools.vocabulary.lists.source import read_source
-from offhook_tools.vocabulary.loading import check_grammar_options, pack_entries
+from offhook_tools.vocabulary.loading import check_grammar_options, pack_directory
 
 GRAMMAR_SUFFIXES = (".jsgf", ".gram", ".jsg")
 MOST_NAMED = 5  # lines, or entries of a group, in one line of the report
@@ -34,6 +33,7 @@ def command(
     weight: Annotated[str | None, Option(help="The column of weights.")] = None,
     alias: Annotated[list[str] | None, Option(help="A column of other names; repeatable.")] = None,
     pronunciation: Annotated[str | None, Option(help="The column of pronunciations.")] = None,
+    department: Annotated[str | None, Option(help="The column of departments.")] = None,
     sheet: Annotated[str | None, Option(help="The workbook's sheet.")] = None,
     guesses: Annotated[bool, Option("--guesses", help="List the guessed pronunciations.")] = False,
     strict: Annotated[bool, Option("--strict", help="Fail if any word has to be guessed.")] = False,
@@ -43,8 +43,17 @@ def command(
 ) -> None:
     """Pack a list or a grammar for a board, or for a quick start on the host."""
     _check_replaceable(out)
-    lexicon, fillers = Lexicon(model), bool(reading.fillers)
-    columns = Columns(reading.say or (), reading.value, weight, alias or (), pronunciation, sheet)
+    lexicon, fillers, spelled = Lexicon(model), reading.fillers, bool(reading.spelled)
+    columns = Columns(
+        reading.say or (),
+        reading.value,
+        weight,
+        alias or (),
+        pronunciation,
+        sheet,
+        reading.encoding,
+        department,
+    )
     is_named = is_built_in(str(file)) and not os.path.isfile(file)
     content = b"" if is_named else read_source(file)
     if content.startswith(MAGIC):
@@ -52,12 +61,12 @@ def command(
     if is_named or file.suffix.lower() in GRAMMAR_SUFFIXES or b"#JSGF" in content[:16]:
         from offhook_tools.vocabulary.grammar.compiler import compile_grammar
 
-        check_grammar_options(file, columns, fillers)
+        check_grammar_options(file, columns, fillers, spelled)
         packed = compile_grammar(str(file) if is_named else file, lexicon)
         guessed, summary, remarks = _guessed_in_grammar(content, lexicon), "a grammar", []
     else:
         directory = read_directory(file, content, lexicon, columns)
-        packed = pack_entries(file, directory.entries, lexicon, fillers)
+        packed = pack_directory(file, directory, lexicon, fillers, spelled)
         guessed, summary = directory.guessed, _summary(directory)
         remarks = _remarks(directory) + _confusions(directory, lexicon.model, confusions)
     words = _count(len({word for _, word in guessed}), "word")
@@ -69,7 +78,7 @@ def command(
             f"--strict refuses to guess {words}"
         )
     with naming(out):
-        write_whole(out, packed)
+        write_whole(out, packed, [] if is_named else [file])
     print(f"{out}: {summary}, {len(packed):,} bytes")
     if guessed:
         print(f"Guessed how to say {words}" + ("." if guesses else "; --guesses lists them."))

@@ -16,12 +16,12 @@ from offhook.blob import LIST
 from offhook_tools.cli import options
 from offhook_tools.errors import OffhookError, printable
 from offhook_tools.evaluation.entries import Entries
-from offhook_tools.evaluation.places import Place, Places
+from offhook_tools.evaluation.places import STAND_INS, Place, Places, backwards
 from offhook_tools.evaluation.player import Change, Lines, Player, read_clips, read_takes
 from offhook_tools.evaluation.study import GrammarStudy, ListStudy
 from offhook_tools.evaluation.tables import remarks, tables_of
 from offhook_tools.evaluation.tempo import change_tempo
-from offhook_tools.manifest import Clip
+from offhook_tools.manifest import Clip, read_manifest
 from offhook_tools.model import ModelFolder
 from offhook_tools.settings import Options
 from offhook_tools.vocabulary.source import Source
@@ -37,12 +37,24 @@ class Playing:
     lines: Annotated[Lines, _option(help="Which of its lines; the first is odd.")] = "all"
     tempo: Annotated[float, _option(help="This much faster, at the same pitch: 0.5 to 2.")] = 1.0
     place: Annotated[Place | None, _option(help="As if the caller were in this place.")] = None
-    noise: Annotated[Path | None, _option(help="A manifest of ambient and event sounds.")] = None
-    talk: Annotated[Path | None, _option(help="A manifest of background talk.")] = None
-    music: Annotated[Path | None, _option(help="A recording of music.")] = None
+    noise: Annotated[
+        Path | None, _option(help="A manifest of ambient, event and music sounds, for places.")
+    ] = None
+    talk: Annotated[Path | None, _option(help="A manifest of speech, for a talker.")] = None
 
-    def places(self, clips: Sequence[Clip]) -> Places:
-        return Places((audio for _, audio in read_takes(clips)), self.noise, self.talk, self.music)
+    def places(self, clips: Sequence[Clip]) -> tuple[Places, str]:
+        """Give the places, and a sentence that says what they are made of."""
+        speech = (
+            audio for _, audio in read_takes(read_manifest(self.talk) if self.talk else clips)
+        )
+        sounds = read_manifest(self.noise) if self.noise else []
+        if sounds and STAND_INS.keys().isdisjoint(clip.kind for clip in sounds):
+            raise OffhookError(f'{self.noise}: no clip has the kind "ambient", "event" or "music"')
+        places = Places(speech if self.talk else backwards(speech), sounds)
+        note = f"The places are simulated. Talkers are {self.talk or 'these clips, backwards'}"
+        if places.synthetic_kinds:
+            note += f"; these sounds are synthetic: {', '.join(places.synthetic_kinds)}"
+        return places, note
 
 
 PlayingGroup = Annotated[Playing, options.Group(Playing)]
@@ -100,10 +112,9 @@ def run_study(
     if tempo != 1:
         about.append(f"These are copies at {tempo:g} x tempo, by overlap-add: not natural speech")
     if place:
-        places = playing.places(clips)
+        places, note = playing.places(clips)
         changes.append(partial(places.put, place=place))
-        sounds = [f" ({origin})" for kind, origin in places.sources.items() if kind in place]
-        about.append(f"These are copies in a simulated place: {place}{''.join(sounds)}")
+        about += [f"These are copies in the place {place}", note]
     if source.fillers:  # its graph is what listens, but the plain list says what the entries are
         vocabulary = replace(source, fillers=False).load(model)
     study: ListStudy | GrammarStudy

@@ -10,8 +10,6 @@ from offhook_tools.cli import options
 from offhook_tools.cli.options import AudioArgument, ChannelOption
 from offhook_tools.cli.printing import Fields, print_each
 
-__all__ = ["AudioArgument", "ChannelOption", "command"]
-
 
 def command(
     audio: AudioArgument,

@@ -29,13 +29,13 @@ def command(
         raise OffhookError(f"{out}: the page's name must end in .html")
     if not out.parent.is_dir():
         raise OffhookError(f"{out}: there is no folder {out.parent}")
-    places = playing.places(read_clips(manifest, playing.lines))
+    places, note = playing.places(read_clips(manifest, playing.lines))
     study, about = run_study(manifest, source, model, settings, playing)
     title = (
         f"offhook: {manifest.name} against {Path(source.list_file or source.grammar or '').name}"
     )
     about[0] += f" Model: {model.folder.resolve().name}."
-    page = make_page(study, places, title, about, out.parent)
+    page = make_page(study, places, f"{note}.", title, about, out.parent)
     with naming(out):
-        write_whole(out, page.encode(errors="replace"))
+        write_whole(out, page.encode(errors="replace"), [manifest])
     print(f"Wrote {printable(str(out))}", file=sys.stderr)

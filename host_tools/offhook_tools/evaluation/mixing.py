@@ -4,7 +4,6 @@ Every draw comes from the `rng` given, so a seed always gives the same audio.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +12,7 @@ from scipy import signal
 
 from offhook_tools.audio import SAMPLE_RATE, Samples, to_line_samples
 from offhook_tools.evaluation.player import read_takes
-from offhook_tools.manifest import read_manifest
+from offhook_tools.manifest import Clip
 
 Sound = NDArray[np.float64]  # on the scale of 16-bit samples
 
@@ -25,9 +24,9 @@ EVENT_GAP_SAMPLES = (400, 2400)
 MARGIN_SAMPLES = 2400
 
 
-def read_noises(manifest: Path, kind: str) -> list[Sound]:
-    """A noise manifest's `ambient` or `event` sounds, in the telephone band."""
-    clips = (clip for clip in read_manifest(manifest) if clip.kind == kind)
+def read_noises(sounds: Sequence[Clip], kind: str) -> list[Sound]:
+    """Those of one kind, in the telephone band."""
+    clips = (clip for clip in sounds if clip.kind == kind)
     return [in_band(samples) for _, samples in read_takes(clips)]
 
 
@@ -105,6 +104,15 @@ def synthetic_events(rng: Generator) -> list[Sound]:
 def synthetic_ambience(rng: Generator) -> list[Sound]:
     """Hiss that falls off towards the top of the band, as a street's or a room's noise does."""
     return [in_band(signal.lfilter([1], [1, -0.8], rng.standard_normal(10 * SAMPLE_RATE)))]
+
+
+def synthetic_music(rng: Generator) -> list[Sound]:
+    """Plucked chords of three notes with their overtones, four a second."""
+    seconds = np.arange(SAMPLE_RATE // 4) / SAMPLE_RATE
+    overtones = np.arange(1, 6)
+    hertz = 110 * 2 ** (rng.integers(30, size=(80, 3, 1, 1)) / 12) * overtones[:, None]
+    chords = (np.sin(2 * np.pi * hertz * seconds) / overtones[:, None]).sum(axis=(1, 2))
+    return [in_band((chords * np.exp(-6 * seconds)).ravel())]
 
 
 def in_band(sound: Sound | Samples) -> Sound:

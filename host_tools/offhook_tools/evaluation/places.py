@@ -5,22 +5,19 @@ The same clip in the same place always gives the same audio.
 """
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.random import Generator
 from scipy.signal import fftconvolve
 
-from offhook_tools.audio import SAMPLE_RATE, Samples, read_audio
+from offhook_tools.audio import SAMPLE_RATE, Samples
 from offhook_tools.audio.codecs import lose_packets, through_amr
-from offhook_tools.errors import OffhookError
 from offhook_tools.evaluation import mixing
 from offhook_tools.evaluation.mixing import Sound, gain, rounded
-from offhook_tools.evaluation.player import read_takes
-from offhook_tools.manifest import read_manifest
+from offhook_tools.manifest import Clip
 
 Place = Literal[
     "talker-30",
@@ -46,57 +43,40 @@ DIAL_TONE_HZ = (350, 440)
 HALL_RT60_S, HALL_UNDER_DIRECT_DB = 0.6, 5
 LOST_PACKETS = 0.05
 MOST_TALK_CLIPS = 240
+STAND_INS = {
+    "ambient": mixing.synthetic_ambience,
+    "event": mixing.synthetic_events,
+    "music": mixing.synthetic_music,
+}
 
 
 class Places:
-    def __init__(
-        self,
-        speech: Iterable[Samples],
-        noise: Path | None = None,
-        talk: Path | None = None,
-        music: Path | None = None,
-    ) -> None:
-        """`noise` and `talk` are manifests, and `music` a recording; each has a stand-in.
-
-        The talker's is `speech` played backwards, which is speech that says no entry.
-        """
+    def __init__(self, talk: Iterable[Samples], sounds: Sequence[Clip] = ()) -> None:
+        """`sounds` are of the kinds `ambient`, `event` and `music`; a missing kind is made up."""
         rng = np.random.default_rng(0)
-        events, ambience = (
-            mixing.read_noises(noise, kind) if noise else [] for kind in ("event", "ambient")
-        )
-        if noise and not events and not ambience:
-            raise OffhookError(f'{noise}: no clip has the kind "event" or "ambient"')
-        self._events = events or mixing.synthetic_events(rng)
-        self._ambience = ambience or mixing.synthetic_ambience(rng)
-        self._music = mixing.in_band(read_audio(music)) if music else _synthetic_music(rng)
-        if talk:
-            speech = (audio for _, audio in read_takes(read_manifest(talk)))
-        some = islice(speech, MOST_TALK_CLIPS)
-        self._talk = [_levelled(audio if talk else audio[::-1]) for audio in some]
-        self.sources = {
-            "talker": f"from {talk}" if talk else "the clips themselves, played backwards",
-            "street": f"from {noise}" if ambience else "synthetic hiss",
-            "events": f"from {noise}" if events else "synthetic clicks and puffs",
-            "music": f"from {music}" if music else "synthetic chords",
-        }
+        self._talk = list(map(_levelled, islice(talk, MOST_TALK_CLIPS)))
+        recorded = {kind: mixing.read_noises(sounds, kind) for kind in STAND_INS}
+        self.synthetic_kinds = [kind for kind, found in recorded.items() if not found]
+        self._sounds = {kind: recorded[kind] or make(rng) for kind, make in STAND_INS.items()}
 
     def put(self, samples: Samples, place: Place, is_absent: bool = False) -> Samples:
         """With `is_absent`, the place as it would be around the clip, but with no caller in it."""
         rng = np.random.default_rng([zlib.crc32(samples.tobytes()), zlib.crc32(place.encode())])
         if place == "events":
-            return mixing.add_events(samples, self._events, rng)
-        has_opening = place in ("dial-tone", "after-music")
-        before = OPENING_SAMPLES + OPENING_GAP_SAMPLES if has_opening else SAMPLE_RATE
-        line = mixing.quiet_line(samples, before + len(samples) + SAMPLE_RATE, rng).astype(float)
+            return mixing.add_events(samples, self._sounds["event"], rng)
+        line = mixing.quiet_line(samples, len(samples) + 2 * SAMPLE_RATE, rng).astype(float)
         if not is_absent:
-            line[before:-SAMPLE_RATE] = samples
+            line[SAMPLE_RATE:-SAMPLE_RATE] = samples
         level = active_level(samples)
         match place.split("-"):
             case ["talker" | "street" | "music" as kind, down]:
                 line += self._draw(kind, len(line), rng) * level * gain(-int(down))
             case ["dial", "tone"] | ["after", "music"]:
                 opening = self._draw(place.partition("-")[2], OPENING_SAMPLES, rng)
-                line[:OPENING_SAMPLES] += opening * FULL_SCALE * gain(OPENING_DBFS)
+                opening = np.pad(
+                    opening * FULL_SCALE * gain(OPENING_DBFS), (0, OPENING_GAP_SAMPLES)
+                )
+                line = np.insert(line, SAMPLE_RATE, opening)
             case ["hall"]:
                 line = fftconvolve(line, _hall(rng))[: len(line)]
             case ["faint"]:
@@ -117,10 +97,15 @@ class Places:
             while sum(map(len, parts)) < start + length:
                 parts.append(self._talk[rng.integers(len(self._talk))])
             return np.concatenate(parts)[start : start + length]
-        sounds = [self._music] if kind == "music" else self._ambience
+        sounds = self._sounds["ambient" if kind == "street" else kind]
         sound = sounds[rng.integers(len(sounds))]
         start = rng.integers(len(sound))
         return _levelled(sound.take(np.arange(start, start + length), mode="wrap"))
+
+
+def backwards(speech: Iterable[Samples]) -> Iterable[Samples]:
+    """A talker for when none is recorded: a voice like the callers', which says no entry."""
+    return (samples[::-1] for samples in speech)
 
 
 def active_level(sound: Sound | Samples) -> float:
@@ -138,12 +123,3 @@ def _hall(rng: Generator) -> Sound:
     length = round(HALL_RT60_S * SAMPLE_RATE)
     tail = rng.standard_normal(length) * np.geomspace(1, gain(-60), length)
     return np.append(1, tail * gain(-HALL_UNDER_DIRECT_DB) / np.linalg.norm(tail))
-
-
-def _synthetic_music(rng: Generator) -> Sound:
-    """Plucked chords of three notes with their overtones, four a second."""
-    seconds = np.arange(SAMPLE_RATE // 4) / SAMPLE_RATE
-    overtones = np.arange(1, 6)
-    hertz = 110 * 2 ** (rng.integers(30, size=(80, 3, 1, 1)) / 12) * overtones[:, None]
-    chords = (np.sin(2 * np.pi * hertz * seconds) / overtones[:, None]).sum(axis=(1, 2))
-    return mixing.in_band((chords * np.exp(-6 * seconds)).ravel())

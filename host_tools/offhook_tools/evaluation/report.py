@@ -79,15 +79,20 @@ class Plot(NamedTuple):
 
 
 def make_page(
-    study: ListStudy | GrammarStudy, places: Places, title: str, about: list[str], folder: Path
+    study: ListStudy | GrammarStudy,
+    places: Places,
+    note: str,
+    title: str,
+    about: list[str],
+    folder: Path,
 ) -> str:
-    """`folder` is where the page will be kept, for its links to the recordings."""
+    """`note` is about the places. `folder` is where the page will be, for its links to clips."""
     outcomes, *tables = map(_table, tables_of(study.figures))
     if isinstance(study, ListStudy):
         worst = _worst(worst_entries(study.trials, study.entries), folder)
-        drawn = _list_plots(study, places)
+        drawn = _list_plots(study, places, note)
     else:
-        worst, drawn = _misheard(study.trials, folder), _grammar_plots(study, places)
+        worst, drawn = _misheard(study.trials, folder), _grammar_plots(study, places, note)
     return PAGE.format(
         title=escape(title),
         remarks=_each("p", [*about, *remarks(study.figures)]),
@@ -103,10 +108,10 @@ def _worst(entries: list[WorstEntry], folder: Path) -> str:
         parts.append(_each("h3", [f"{entry.text}: {len(entry.missed)} of {entry.clips} missed"]))
         parts.append(_clips(entry.missed[:SHOWN_CLIPS], folder))
         if entry.pronunciation:
-            parts.append(f"<p>Heard as {_each('code', [f'/{entry.pronunciation}/'])}</p>")
+            parts.append(f"<p>Heard as {_each('code', [f'alias=/{entry.pronunciation}/'])}</p>")
     note = (
-        "Listen first. If that is how callers say an entry, paste it into the entry's "
-        "pronunciation. If they said something else, add an alias."
+        "Listen first. If that is how callers say an entry, paste it on the entry's line after "
+        "a |, or without alias= in a table's alias column."
     )
     return _section("Worst entries", "\n".join(parts), note) if parts else ""
 
@@ -136,18 +141,16 @@ def _clips(trials: Sequence[Trial], folder: Path) -> str:
     return f'<table class="clips">{"".join(rows)}</table>'
 
 
-def _in_places(places: Places) -> tuple[dict[str, Change], str]:
-    sources = (f"{name}: {places.sources[name.partition('-')[0]]}" for name in SHOWN_PLACES)
-    changes: dict[str, Change] = {name: partial(places.put, place=name) for name in SHOWN_PLACES}
-    return changes, f"The sounds are mixed in. For {'; for '.join(sources)}."
+def _in_places(places: Places) -> dict[str, Change]:
+    return {name: partial(places.put, place=name) for name in SHOWN_PLACES}
 
 
-def _list_plots(study: ListStudy, places: Places) -> Iterator[Plot]:
+def _list_plots(study: ListStudy, places: Places, note: str) -> Iterator[Plot]:
     player, entries = study.player, study.entries
     listed = [trial for trial in study.trials if trial.has_truth]
     if not listed:
         return
-    conditions, (changes, note) = {AS_GIVEN: listed}, _in_places(places)
+    conditions, changes = {AS_GIVEN: listed}, _in_places(places)
     for name, change in changes.items():
         trials = try_list(player, entries, study.takes(f"Recognising, {name}", change))
         conditions[name] = [trial for trial in trials if trial.has_truth]
@@ -172,7 +175,7 @@ def _list_plots(study: ListStudy, places: Places) -> Iterator[Plot]:
     yield from _trade_off(listed, refusable, player.threshold)
 
 
-def _grammar_plots(study: GrammarStudy, places: Places) -> Iterator[Plot]:
+def _grammar_plots(study: GrammarStudy, places: Places, note: str) -> Iterator[Plot]:
     figures, player = study.figures, study.player
     if not figures.errors.clips:
         return
@@ -191,7 +194,7 @@ def _grammar_plots(study: GrammarStudy, places: Places) -> Iterator[Plot]:
     if figures.by_rate:
         yield Plot("Slow, average and fast thirds", bars(figures.by_rate), "")
     faster: Change = partial(change_tempo, tempo=FAST_TEMPO)
-    conditions, (changes, note) = {AS_GIVEN: figures.errors}, _in_places(places)
+    conditions, changes = {AS_GIVEN: figures.errors}, _in_places(places)
     for name, change in {**changes, f"{FAST_TEMPO} x tempo": faster}.items():
         trials = try_grammar(player, study.takes(f"Recognising, {name}", change))
         conditions[name] = errors_of([trial for trial in trials if trial.has_truth])

@@ -15,7 +15,7 @@ _EVIDENCE += " log_frames_per_phoneme log_blur"
 FIELDS = {
     "fixed_length": "length",
     "linear_rule": "length_at_no_frames frames_at_no_length",
-    "learned_rule": "constant log_frames log_phonemes log_blur log_misfit log_rank gap relative_gap",
+    "learned_rule": "constant log_frames log_phonemes log_blur log_misfit log_rank gap gap_ratio",
     "graph_search": "beam word_penalty penalty_per_doubling phoneme_bonus garbage_cost",
     "rate_estimate": "per_vowel per_peak per_phoneme",
     "rate_picker": "vowel_cost phoneme_cost fast_rate",

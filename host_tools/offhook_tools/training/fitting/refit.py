@@ -1,14 +1,15 @@
 """Refits, in order, everything that depends on the network, and rewrites the board file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from offhook.blob import LIST
 from offhook_tools.errors import OffhookError
-from offhook_tools.evaluation.places import Places
+from offhook_tools.evaluation.places import Places, backwards
+from offhook_tools.manifest import read_manifest
 from offhook_tools.model.fitted import Bench
 from offhook_tools.training.fitting import confidence, grammar, list_rules, scoring
-from offhook_tools.training.fitting.tasks import Task
+from offhook_tools.training.fitting.tasks import OWN_WORDS, Task
 
 LEAST_PLACED_CLIPS = 240  # a smaller task is put in several places
 
@@ -29,17 +30,17 @@ def refit(
     bench: Bench,
     tasks: list[Task],
     announce: Callable[[str], None],
-    noise: Path | None = None,
-    talk: Path | None = None,
-    music: Path | None = None,
+    noise: Sequence[Path] = (),
 ) -> None:
-    """Fit on the tasks, and on their copies in places made of the three kinds of sound.
+    """Fit on the tasks, and on their copies in places made with the `noise` manifests.
 
     The first task must be a list: it sets the learned rule's effort and the threshold.
     """
     if tasks[0].vocabulary.kind != LIST:
         raise OffhookError(f"{tasks[0].name}: the first set to fit on must be said from a list")
-    places = Places(tasks[0].audio, noise, talk, music)
+    talk = [samples for task in tasks if task.grammar == OWN_WORDS for samples in task.audio]
+    sounds = [clip for manifest in noise for clip in read_manifest(manifest)]
+    places = Places(talk or backwards(tasks[0].audio), sounds)
     both = [*tasks, *(task.in_places(places, LEAST_PLACED_CLIPS) for task in tasks)]
     lists = [task for task in both if task.vocabulary.kind == LIST]
     steps: dict[str, Callable[[], dict[str, list[int]]]] = {

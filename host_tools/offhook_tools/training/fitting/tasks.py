@@ -22,6 +22,7 @@ from offhook_tools.model import ModelFolder
 from offhook_tools.vocabulary import load_vocabulary
 
 GRAMMAR_SUFFIXES = (".jsgf", ".gram", ".grxml", ".abnf", "")  # a built-in grammar's name has none
+OWN_WORDS = "(its own words)"  # the grammar of a manifest that is named alone
 EMPTY_PLACES: tuple[Place, ...] = ("talker-10", "talker-20", "music-20", "after-music", "street-10")
 
 
@@ -93,6 +94,5 @@ def read_task(name: str, model: ModelFolder) -> Task:
     else:
         vocabulary = load_vocabulary(model, Path(source))
     audio = [samples for _, samples in read_takes(clips)]
-    return Task(
-        manifest, vocabulary.blob, clips, audio, source if vocabulary.kind == GRAMMAR else ""
-    )
+    grammar = (source or OWN_WORDS) if vocabulary.kind == GRAMMAR else ""
+    return Task(manifest, vocabulary.blob, clips, audio, grammar)
