@@ -104,7 +104,7 @@ class Recognizer:
         self._idle: list[firmware.Recognizer] = []  # kept between recordings, with their buffers
         self.model = model if isinstance(model, ModelFolder) else ModelFolder(Path(model))
         if lexicon is not None:
-            self.model = self.model.with_lexicon(Path(lexicon))
+            self.model = ModelFolder(self.model.folder, self.model.board_file, Path(lexicon))
         if entries is not None and grammar is not None:
             raise OffhookError("give either a list or a grammar, not both")
         say = [say] if isinstance(say, str) else say

@@ -12,9 +12,11 @@ from offhook.picker import ONE
 from offhook.result import MATCH, NO_INPUT, NO_MATCH, Hypothesis, Result
 from offhook.vocabulary import Vocabulary
 from offhook_tools.evaluation import mixing
+from offhook_tools.evaluation.acceptance import acceptance
 from offhook_tools.evaluation.entries import Entries, unpack_list
 from offhook_tools.evaluation.grammar_figures import grammar_figures
 from offhook_tools.evaluation.grammar_trials import try_grammar, try_n_best
+from offhook_tools.evaluation.judge import Trial, is_right
 from offhook_tools.evaluation.list_figures import list_figures
 from offhook_tools.evaluation.list_trials import try_list
 from offhook_tools.evaluation.shares import share
@@ -227,3 +229,50 @@ def test_a_tiny_silent_or_full_scale_clip_can_be_changed(length, level, tempo):
     assert len(faster) == round(length / tempo)
     assert len(mixing.add_ambience(faster, sounds, 10, rng)) == len(faster)
     assert len(mixing.add_events(faster, sounds, rng)) > length
+
+
+def test_what_callers_met_makes_up_all_the_clips(figures):
+    met = figures.outcomes
+    assert list(map(counted, (met.right, met.wrong, met.asked_again))) == [(1, 7), (3, 7), (3, 7)]
+
+
+@pytest.mark.parametrize(
+    ("truth", "answer", "expected"),
+    [
+        ({"text": "oh five", "value": "05"}, ("zero five", "05", {}), True),
+        ({"text": "one five", "value": "1.5"}, ("one five", "15", {}), False),
+        ({"text": "Ann Lee", "value": 41}, ("Ann Lee", "42", {}), False),
+        ({"text": "Ann Lee", "value": 41}, ("ann lee.", "", {}), True),
+        ({"text": "a", "slots": {"size": "Large"}}, ("b", "", {"size": "large"}), True),
+        ({"text": "a", "slots": {}}, ("a", "", {"size": "large"}), False),
+        ({}, ("", "", {}), False),
+    ],
+)
+def test_the_judge_goes_by_slots_then_value_then_words(truth, answer, expected):
+    text, value, slots = answer
+    clip = Clip(audio_filepath="a.wav", **truth)
+    assert is_right(clip, Hypothesis(text, value, b"", 0, slots)) == expected
+
+
+def test_digit_error_counts_the_values_characters(model):
+    clip = Clip(audio_filepath="a.wav", text="oh one two", value="012")
+    takes = [
+        (clip, take("", MATCH, [Hypothesis(text, value, b"", 0)])[1])
+        for text, value in (("zero twelve", "012"), ("oh one", "01"))
+    ]
+    found = grammar_figures(try_grammar(Scripted(model), takes), [], 0.3).errors
+    assert (counted(found.digit_error), counted(found.first_choice_error)) == ((1, 6), (1, 2))
+
+
+def test_the_suggested_threshold_weighs_wrong_answers_against_second_questions():
+    def trials(count, is_right, confidence, status):
+        return [Trial(Clip(audio_filepath="a"), "a", True, is_right, status, confidence)] * count
+
+    some = trials(40, True, 0.99, MATCH) + trials(11, True, 0.72, NO_MATCH)
+    some += trials(1, False, 0.71, NO_MATCH) + trials(1, False, 0.66, NO_MATCH)
+    some += trials(5, False, 0.95, NO_MATCH)  # cut short: no threshold accepts these
+    found = acceptance(0.8, some)
+    assert found.suggested_threshold == 0.7
+    assert (found.at_suggested.right.count, found.at_suggested.wrong.count) == (51, 1)
+    assert acceptance(0.8, some + trials(1, False, 0.71, NO_MATCH)).suggested_threshold == 0.8
+    assert acceptance(0.8, some[:49]).suggested_threshold is None

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import signal
 
-from offhook_tools.audio import SAMPLE_RATE, Samples, to_line_samples
+from offhook_tools.audio import SAMPLE_RATE, Samples
 from offhook_tools.evaluation.player import read_takes
 from offhook_tools.manifest import Clip
 
@@ -129,4 +129,4 @@ def gain(decibels: float) -> float:
 
 
 def rounded(sound: Sound) -> Samples:
-    return to_line_samples(sound / 32768, SAMPLE_RATE)
+    return np.rint(sound).clip(-32768, 32767).astype(np.int16)

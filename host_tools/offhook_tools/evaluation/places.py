@@ -111,7 +111,8 @@ def backwards(speech: Iterable[Samples]) -> Iterable[Samples]:
 def active_level(sound: Sound | Samples) -> float:
     """The RMS of the 20 ms frames that are within 20 dB of the loudest."""
     power = mixing.frames(sound, LEVEL_FRAME_SAMPLES).var(axis=1)
-    return float(np.sqrt(power[power >= power.max() * gain(-ACTIVE_WITHIN_DB) ** 2].mean())) + 1e-9
+    active = power[power >= power.max() * gain(-ACTIVE_WITHIN_DB) ** 2]
+    return max(float(np.sqrt(active.mean())), 1)  # silence counts as one step
 
 
 def _levelled(sound: Sound | Samples) -> Sound:
