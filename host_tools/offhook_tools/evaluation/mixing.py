@@ -112,7 +112,8 @@ def synthetic_music(rng: Generator) -> list[Sound]:
     overtones = np.arange(1, 6)
     hertz = 110 * 2 ** (rng.integers(30, size=(80, 3, 1, 1)) / 12) * overtones[:, None]
     chords = (np.sin(2 * np.pi * hertz * seconds) / overtones[:, None]).sum(axis=(1, 2))
-    return [in_band((chords * np.exp(-6 * seconds)).ravel())]
+    chords = in_band(chords * np.exp(-6 * seconds))
+    return [(chords / chords.std(axis=1, keepdims=True)).ravel()]
 
 
 def in_band(sound: Sound | Samples) -> Sound:
