@@ -13,7 +13,7 @@ ROOT = Path(offhook_tools.__file__).parent
 # Each may import only those before it.
 LAYERS = """
     errors resources files simulator settings manifest audio model lexicon vocabulary api
-    rate_picker kiosk baseline evaluation training boards emulator serve cli __main__
+    rate_picker voice kiosk baseline evaluation training boards emulator serve cli __main__
 """.split()
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

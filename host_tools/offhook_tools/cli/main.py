@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": ("Recognise a bundled clip.", ""),
     "recognize": ("Recognise audio files against a list or a grammar.", ""),
     "listen": ("Recognise from a microphone.", "listen"),
+    "say": ("Say a text in the board's own voice.", ""),
     "compile": ("Pack a list or a grammar.", ""),
     "evaluate": ("Measure errors on a manifest.", ""),
     "report": ("Write an HTML page of plots for a manifest.", "report"),

@@ -9,8 +9,9 @@ import soundfile
 from anyascii import anyascii
 
 from offhook.call.line import STEP_SAMPLES
-from offhook.call.prompts import CLIP_BYTES, CLIP_FORMAT, KEY_PREFIX, PAUSE, PROMPTS
+from offhook.call.prompts import KEY_PREFIX, PAUSE, PROMPTS
 from offhook.call.tones import KEYPAD
+from offhook.index import RECORD_BYTES, RECORD_FORMAT
 from offhook_tools.audio import SAMPLE_RATE, Samples
 from offhook_tools.model.container import ContainerWriter
 
@@ -29,13 +30,18 @@ def pack_prompts(clips: Iterable[tuple[str, Samples]]) -> bytes:
     for letter in filter(str.isalpha, _ACCENTED):
         if place := places.get(anyascii(letter)[:1].lower()):
             places.setdefault(letter, place)
+    add_index(writer, places)
+    return writer.finish()
+
+
+def add_index(writer: ContainerWriter, places: dict[str, tuple[int, int]]) -> None:
+    """`offhook/index.py` reads it."""
     records = [
-        struct.pack(CLIP_FORMAT, writer.add(name, align=1), len(name), *place)
+        struct.pack(RECORD_FORMAT, writer.add(name, align=1), len(name), *place)
         for name, place in sorted((name.encode(), place) for name, place in places.items())
     ]
-    addresses = [writer.add(record, align=CLIP_BYTES) for record in records]
+    addresses = [writer.add(record, align=RECORD_BYTES) for record in records]
     writer.add_integers("index", [addresses[0], len(addresses)])
-    return writer.finish()
 
 
 def tones(peaks_by_hz: dict[float, float], on_ms: int, off_ms: int = 0) -> Samples:

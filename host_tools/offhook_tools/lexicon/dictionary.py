@@ -2,9 +2,11 @@
 
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from offhook_tools.errors import OffhookError
+from offhook_tools.model.inventory import STRESS_MARKS
 
 Pronunciation = tuple[str, ...]
 Dictionary = dict[str, list[Pronunciation]]
@@ -37,6 +39,16 @@ class DictionaryIndex:
         return [symbols for found, symbols in parsed if found == word and symbols]
 
 
+def with_stress(symbols: Sequence[str], vowels: Container[str]) -> Pronunciation:
+    """Guess the stress where none is marked: on the last full vowel before the last syllable."""
+    if any(symbol.endswith("1") for symbol in symbols):
+        return tuple(symbols)
+    places = [at for at, symbol in enumerate(symbols) if symbol.rstrip(STRESS_MARKS) in vowels]
+    full = [at for at in places if symbols[at][-1] not in STRESS_MARKS]
+    stressed = [at for at in full if at != places[-1]][-1:] or full
+    return tuple(symbol + "1" * (at in stressed) for at, symbol in enumerate(symbols))
+
+
 def _read_lines(path: Path) -> list[str]:
     try:
         return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")).splitlines()
@@ -45,5 +57,7 @@ def _read_lines(path: Path) -> list[str]:
 
 
 def _parse(line: str) -> tuple[str, Pronunciation]:
+    if line.startswith((";;;", "# ")):
+        return "", ()
     word, *symbols = line.partition(" #")[0].split() or [""]
     return word.partition("(")[0].lower(), tuple(symbols)

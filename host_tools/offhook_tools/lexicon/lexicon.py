@@ -10,8 +10,9 @@ from anyascii import anyascii
 
 from offhook.tree import MOST_PHONEMES
 from offhook_tools.errors import OffhookError
+from offhook_tools.lexicon.corrections import read_corrections
 from offhook_tools.lexicon.customs import read_customs
-from offhook_tools.lexicon.dictionary import DictionaryIndex
+from offhook_tools.lexicon.dictionary import DictionaryIndex, Pronunciation, with_stress
 from offhook_tools.lexicon.pronouncer import Pronouncer
 from offhook_tools.lexicon.reading import Chunk, Reader, Readings
 from offhook_tools.model import DICTIONARY_FILE, PRONOUNCER_FILE, ModelFolder
@@ -34,6 +35,7 @@ class Lexicon:
         self.customs = read_customs(model.folder)
         self.guesses: dict[str, tuple[bytes, ...]] = {}  # every word that has been guessed
         self.thinnings = 0  # how often a text has had more forms than were kept
+        self._corrections = read_corrections(model)
         self._reader = Reader(self.customs, self._look_up)
         self._known: dict[str, tuple[bytes, ...]] = {}
         self._tokens: dict[Chunk, list[Readings]] = {}
@@ -78,16 +80,45 @@ class Lexicon:
         """The words of a text that the dictionary lacks."""
         return [word for chunk in self._chunks(text) for word in self._unknown_in(chunk)]
 
+    def words(self, text: str) -> list[str]:
+        """The words of a text's likeliest reading."""
+        self._guess(self.unknown_words(text))
+        readings = (token[0] for chunk in self._chunks(text) for token in self._tokens[chunk])
+        return " ".join(readings).split()
+
+    def symbols(self, word: str) -> list[Pronunciation]:
+        """The pronunciations of one of those words, with their stress."""
+        found = [with_stress(one, self.inventory.vowels) for one in self._symbols(word)]
+        return found or [self.stressed(one) for one in self.guesses[word]]
+
+    def stressed(self, units: bytes) -> Pronunciation:
+        return with_stress([self.inventory.phonemes[one] for one in units], self.inventory.vowels)
+
     def _chunks(self, text: str) -> list[Chunk]:
         if len(text) > MOST_CHARACTERS:
             raise OffhookError(f"{text[:30]!r}... passes the limit of {MOST_CHARACTERS} characters")
-        return self._reader.chunks(text)
+        return self._reader.chunks(self._corrections.join_phrases(text))
 
     def _unknown_in(self, chunk: Chunk) -> list[str]:
         if chunk not in self._tokens:
-            self._tokens[chunk] = self._reader.read(chunk)
+            self._tokens[chunk] = self._read(chunk)
         words = " ".join(chain.from_iterable(self._tokens[chunk])).split()
         return [word for word in words if not self._look_up(word)]
+
+    def _read(self, chunk: Chunk) -> list[Readings]:
+        """A corrected word is said only as corrected, and not as initials or an abbreviation."""
+        bare = chunk.lower().strip(',;:()"') if isinstance(chunk, str) else ""
+        for word in bare, bare.rstrip("."):
+            if word in self._corrections:
+                aliases = self._corrections.aliases.get(word, [])
+                own = [word] if word in self._corrections.pronunciations else []
+                return [own + list(map(self._plain_reading, aliases))]
+        return self._reader.read(chunk)
+
+    def _plain_reading(self, text: str) -> str:
+        return " ".join(
+            one[0] for chunk in self._reader.chunks(text) for one in self._reader.read(chunk)
+        )
 
     def _sound(self, chunk: Chunk) -> list[Choice]:
         self._guess(self._unknown_in(chunk))
@@ -111,17 +142,23 @@ class Lexicon:
 
     def _look_up(self, word: str) -> tuple[bytes, ...]:
         if word not in self._known:
-            found = self._dictionary.look_up(word)
-            for ending, sounds in self.customs.endings.items():
-                if not found and word.endswith(ending):
-                    stems = self._dictionary.look_up(word.removesuffix(ending))
-                    found = [(*stem, *sound.split()) for stem in stems for sound in sounds]
+            found = self._symbols(word)
             try:
                 self._known[word] = tuple(dict.fromkeys(map(self.inventory.encode, found)))
             except OffhookError as error:
                 path = self.model.folder / DICTIONARY_FILE
                 raise OffhookError(f"{word!r} in {path}: {error}") from None
         return self._known[word]
+
+    def _symbols(self, word: str) -> list[Pronunciation]:
+        """Corrections come first, so that "Nguyen's" follows a corrected "Nguyen"."""
+        for look_up in self._corrections.pronunciations.get, self._dictionary.look_up:
+            if found := look_up(word):
+                return found
+            for ending, sounds in self.customs.endings.items():
+                if word.endswith(ending) and (stems := look_up(word.removesuffix(ending))):
+                    return [(*stem, *sound.split()) for stem in stems for sound in sounds]
+        return []
 
     def _guess(self, words: list[str]) -> None:
         spellings = {word: self._spelling(word) for word in set(words) if word not in self.guesses}

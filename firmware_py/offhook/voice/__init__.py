@@ -1,0 +1,1 @@
+"""The board's voice: text -> sayings -> prosody -> diphones -> filter -> samples."""
