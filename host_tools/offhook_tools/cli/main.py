@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 import typer
 
@@ -15,7 +16,7 @@ COMMANDS = {
     "listen": ("Recognise from a microphone.", "listen"),
     "say": ("Say a text in the board's own voice.", ""),
     "compile": ("Pack a list or a grammar.", ""),
-    "evaluate": ("Measure errors on a manifest.", ""),
+    "evaluate": ("Measure errors on a manifest.", "evaluate"),
     "report": ("Write an HTML page of plots for a manifest.", "report"),
     "emulate": ("Recognise with real MicroPython on an emulated Cortex-M4.", "boards"),
     "boards": ("Show what fits each board.", "boards"),
@@ -27,16 +28,33 @@ COMMANDS = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a locale may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     try:
-        if name in COMMANDS:
-            _run(name)
-        elif name == "--version":
-            print(import_module("importlib.metadata").version("offhook"))  # slow to import
-        else:
-            _overview()
+        try:
+            if name in COMMANDS:
+                _run(name)
+            elif name == "--version":
+                print(import_module("importlib.metadata").version("offhook"))  # slow to import
+            else:
+                _overview()
+        finally:
+            print(end="", flush=True)  # so that a full disk is found here, and not at exit
     except OffhookError as error:
         sys.exit(printable(f"offhook: {error}"))
+    except OSError as error:
+        _drop_unwritable_output()
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(printable(f"offhook: {place}{error.strerror or error}"))
+
+
+def _drop_unwritable_output() -> None:
+    """Otherwise Python would try it again as it exits, and complain again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(name: str) -> None:
@@ -51,7 +69,7 @@ def _run(name: str) -> None:
         if not (extra := COMMANDS[name][1]):
             raise
         raise OffhookError(
-            f"{name} needs {error.name}: install offhook with its [{extra}] extra"
+            f'{name} needs {error.name}: in offhook\'s folder, run pip install ".[{extra}]"'
         ) from error
 
 

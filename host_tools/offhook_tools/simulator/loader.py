@@ -16,7 +16,8 @@ from offhook_tools.files import write_whole
 from offhook_tools.resources import CACHE
 
 METH_FASTCALL = 0x80
-COMPILER_FILES = ("binding.py", "dot_products.py", "translator.py")
+SEAL_BYTES = hashlib.sha256().digest_size
+COMPILER_FILES = ("binding.py", "dot_products.py", "loader.py", "translator.py")
 
 
 class _MethodDef(ctypes.Structure):
@@ -67,15 +68,22 @@ def load_kernel(function: Any) -> Callable[..., int]:
 
 def _machine_code(kernel: Kernel) -> bytes:
     saved = CACHE / "kernels" / f"{kernel.symbol}.o"
-    if saved.exists():
-        return saved.read_bytes()
+    with suppress(OSError):  # a service account may have no cache folder
+        content = saved.read_bytes()
+        if content == _sealed(code := content[:-SEAL_BYTES]):
+            return code
     from offhook_tools.simulator.binding import compile_kernel  # not needed once all are cached
 
     code = compile_kernel(kernel.function, kernel.symbol, _machine())
-    with suppress(OSError):  # a service account may have no cache folder
+    with suppress(OSError):
         saved.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(saved, code)
+        write_whole(saved, _sealed(code))
     return code
+
+
+def _sealed(code: bytes) -> bytes:
+    """With its checksum: LLVM would crash on a file that a power cut has emptied or damaged."""
+    return code + hashlib.sha256(code).digest()
 
 
 @cache
