@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from offhook_tools import OffhookError, Recognizer
-from offhook_tools.audio import Converter, read_audio, stream_audio, to_line_samples
+from offhook_tools.audio import Converter, CutShortError, read_audio, stream_audio, to_line_samples
 from tests.support.demo_clips import NAMES, clip, quiet
 
 WORD = clip("henderson")
@@ -206,18 +206,61 @@ def test_the_two_sides_of_a_call_are_never_mixed(names, saved):
     for channel in (0, 3):
         with pytest.raises(OffhookError, match=f"no channel {channel}: it has 2"):
             names.recognize(path, channel=channel)
-    for other in (prompt, 0 * WORD, -WORD, WORD // 10):  # and a silent caller, and an echo
-        for gain in (1, 0.01):
+    for channels in (
+        [WORD, prompt],
+        [WORD + 0.1 * prompt, prompt + 0.1 * WORD],  # each side echoes on the other
+        [
+            np.concatenate([prompt, quiet(30), 0 * WORD]),
+            np.concatenate([0 * WORD, quiet(30), WORD]),
+        ],
+    ):
+        for gain in (1, 0.02):
             with pytest.raises(OffhookError, match="channels differ.*--channel"):
-                names.recognize(saved(encoded(gain * np.stack([WORD, other], axis=1) / 32768)))
+                names.recognize(saved(encoded(gain * np.stack(channels, axis=1) / 32768)))
 
 
-def test_two_microphones_on_one_voice_are_mixed(names, saved, piped):
-    sound = np.concatenate([quiet(5), SOUND])
+def in_a_room(sound):
+    echoes = np.random.default_rng(2).normal(size=2400) * np.exp(-np.arange(2400) / 400)
+    return sound + signal.fftconvolve(sound, echoes / np.linalg.norm(echoes))[: len(sound)]
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        lambda sound: 0 * sound,
+        lambda sound: -sound,
+        lambda sound: 0.9 * np.roll(sound, 2),
+        lambda sound: 0.1 * np.roll(sound, 90),
+        lambda sound: 0.3 * in_a_room(sound),
+        lambda sound: 0.1 * np.sin(np.arange(len(sound)) * 0.24),
+    ],
+    ids=["unused", "inverted", "near", "far", "across a room", "hum"],
+)
+def test_one_speaker_needs_no_channel(names, saved, piped, second):
+    sound = np.concatenate([quiet(11), SOUND, quiet(1)])
     hiss = np.random.default_rng(0).normal(0, 0.001, (len(sound), 2))
-    content = encoded(np.stack([sound, 0.8 * sound], axis=1) + hiss)
-    assert names.recognize(saved(content)).text == "Henderson"
-    assert names.recognize(piped(content)).text == "Henderson"
+    frames = np.stack([sound, second(sound)], axis=1) + hiss
+    assert names.recognize(saved(encoded(frames))).text == "Henderson"
+    assert names.recognize(piped(encoded(frames[:, ::-1]))).text == "Henderson"
+
+
+@pytest.mark.parametrize(
+    ("subtype", "container"),
+    [
+        *[("PCM_16", container) for container in ("WAV", "RF64", "AIFF", "AU", "FLAC")],
+        ("GSM610", "WAV"),
+        ("VORBIS", "OGG"),
+        ("MPEG_LAYER_III", "MP3"),
+    ],
+)
+def test_a_file_that_is_cut_short_gives_what_it_holds_and_says_so(saved, piped, subtype, container):
+    content = encoded(np.tile(SOUND, 20), 8000, subtype, container)
+    for path in (saved(content[: len(content) * 3 // 4]), piped(content[: len(content) * 3 // 4])):
+        count = 0
+        with pytest.raises(CutShortError, match=f"{path}: it is cut short"):
+            for block in stream_audio(path):
+                count += len(block)
+        assert 8 * len(SOUND) < count < 16 * len(SOUND)
 
 
 @pytest.mark.parametrize(("subtype", "container"), [("PCM_16", "FLAC"), ("GSM610", "WAV")])
@@ -255,6 +298,15 @@ def test_resampling_keeps_the_band_and_folds_nothing_into_it(hertz, least, most)
     tone = 0.5 * np.sin(2 * np.pi * hertz * np.arange(24000) / 48000)
     gain = to_line_samples(tone, 48000)[500:-500].std() / 32768 / tone.std()
     assert least <= gain <= most
+
+
+@pytest.mark.parametrize("rate", [4000, 7999, 11025, 16000, 44100, 44101, 384_000])
+def test_resampling_keeps_a_tone_in_its_place(rate):
+    def tone(rate):
+        return 0.9 * np.sin(2 * np.pi * 1000 * np.arange(rate) / rate)
+
+    error = to_line_samples(tone(rate), rate) / 32768 - tone(8000)
+    assert np.abs(error[100:-100]).max() < 0.002
 
 
 def noises():

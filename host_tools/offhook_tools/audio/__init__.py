@@ -11,10 +11,12 @@ from offhook_tools.audio.conversion import (
     stream_audio,
     to_line_samples,
 )
+from offhook_tools.audio.cut_short import CutShortError
 
 __all__ = [
     "Audio",
     "Converter",
+    "CutShortError",
     "HIGHEST_RATE",
     "LOWEST_RATE",
     "SAMPLE_RATE",

@@ -1,15 +1,19 @@
 """Audio at any rate as the 8 kHz 16-bit samples of a telephone line."""
 
+import math
+import os
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from samplerate import Resampler
 
+from offhook_tools.audio.channels import ChannelChooser
+from offhook_tools.audio.cut_short import CutShortError
 from offhook_tools.errors import OffhookError
 
 SAMPLE_RATE = 8000
@@ -19,10 +23,7 @@ Audio = bytes | bytearray | memoryview | NDArray[Any]
 
 _FULL_SCALE = 32768
 _LOUDEST = 100  # times full scale: beyond this, floats are on some other scale
-_FLUSH_SAMPLES = 160
-_ALIKE_SECONDS = 10  # channels are compared over this long, so that a pause decides nothing
-_ALIKE_SHARE = 0.2  # of their common power: what two microphones on one voice may differ by
-_FAINT_POWER = 1e-8  # -80 dBFS: dither
+_STRETCH_SAMPLES = 10 * SAMPLE_RATE  # over which channels are compared
 
 
 class Converter:
@@ -33,40 +34,22 @@ class Converter:
             raise OffhookError(
                 f"the sample rate must be from {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {rate}"
             )
-        self._ratio = SAMPLE_RATE / rate
-        # The faster converter would dull the top of the telephone band.
-        self._resampler: Any = None if rate == SAMPLE_RATE else Resampler("sinc_medium")
-        self._taken = self._given = 0
+        self._resampler = None
+        if round(rate) != SAMPLE_RATE:
+            from offhook_tools.audio.resampler import Resampler  # which loads LLVM
+
+            self._resampler = Resampler(round(rate), SAMPLE_RATE)
         self._odd_byte = b""
 
     def convert(self, audio: Audio, is_last: bool = False) -> Samples:
         """Take 16-bit little-endian bytes, int16 samples, or floats with a full scale of 1.0."""
-        if not isinstance(audio, np.ndarray):
+        if isinstance(audio, np.ndarray):
+            samples = _as_samples(audio)
+        else:
             data = self._odd_byte + audio
             self._odd_byte = data[len(data) & ~1 :]
-            audio = np.frombuffer(data, "<i2", len(data) // 2)
-        if audio.ndim != 1:
-            raise OffhookError(f"audio must be one channel, not an array of shape {audio.shape}")
-        if audio.dtype == np.int16:
-            if not self._resampler:
-                return np.ascontiguousarray(audio)
-            audio = audio / np.float32(_FULL_SCALE)
-        elif audio.dtype.kind == "f":
-            _check_range(audio)
-        else:
-            raise OffhookError(f"samples must be int16 or floats, not {audio.dtype}")
-        sound = self._resample(audio, is_last) if self._resampler else audio
-        scaled = np.rint(sound * np.float32(_FULL_SCALE))
-        return np.asarray(scaled.clip(-_FULL_SCALE, _FULL_SCALE - 1), np.int16)
-
-    def _resample(self, sound: NDArray[Any], is_last: bool) -> NDArray[Any]:
-        self._taken += len(sound)
-        owed = round(self._taken * self._ratio) - self._given
-        if is_last:  # push out what the filter holds
-            sound = np.append(sound, np.zeros(round(_FLUSH_SAMPLES / self._ratio)))
-        sound = np.asarray(self._resampler.process(sound.astype(np.float32), self._ratio))[:owed]
-        self._given += len(sound)
-        return sound
+            samples = np.frombuffer(data, "<i2", len(data) // 2)
+        return self._resampler.resample(samples.data, is_last) if self._resampler else samples
 
 
 def to_line_samples(audio: Audio, rate: float) -> Samples:
@@ -75,25 +58,29 @@ def to_line_samples(audio: Audio, rate: float) -> Samples:
 
 
 def stream_audio(
-    path: Path | str, channel: int | None = None, offset: float = 0.0
+    path: Path | str, channel: int | None = None, offset: float = 0.0, duration: float | None = None
 ) -> Iterator[Samples]:
-    """Read a file, a pipe or standard input ("-") in flat memory. Channels count from 1."""
-    from offhook_tools.audio.files import decode  # servers and microphones need no libsndfile
+    """Read a file, a pipe or standard input ("-") in flat memory. Channels count from 1.
 
+    A file that is cut short raises CutShortError, after what can be read of it.
+    """
     with _naming(path):
-        blocks = decode(path, offset)
-        rate, first = next(blocks)
-        converter = Converter(rate)
-        frames = chain([first], (block for _, block in blocks))
-        mono: Iterator[NDArray[np.float32]]
-        if channel is None and first.shape[1] > 1:
-            mono = map(_Mixer().mix, _gather(frames, _ALIKE_SECONDS * rate))
-        elif channel is None or 1 <= channel <= first.shape[1]:
-            mono = (block[:, (channel or 1) - 1] for block in frames)
+        blocks = _converted(path, channel, offset, duration)
+        first = next(blocks)
+        blocks = chain([first], blocks)
+        if first.shape[1] == 1:
+            yield from (block[:, 0] for block in blocks)
+            return
+        chooser = ChannelChooser()
+        if os.path.isfile(path):  # the other side of a call may speak only after the first answer
+            with suppress(CutShortError):
+                for stretch in _gather(blocks, _STRETCH_SAMPLES):
+                    chooser.hear(stretch)
+            yield from (one[:, 0] for one in _converted(path, chooser.chosen + 1, offset, duration))
         else:
-            raise OffhookError(f"no channel {channel}: it has {first.shape[1]}, counted from 1")
-        yield from map(converter.convert, mono)
-        yield converter.convert(b"", is_last=True)
+            for stretch in _gather(blocks, _STRETCH_SAMPLES):
+                chooser.hear(stretch)
+                yield np.ascontiguousarray(stretch[:, chooser.chosen])
 
 
 def read_audio(
@@ -101,45 +88,61 @@ def read_audio(
 ) -> Samples:
     """Read a file, or `duration` seconds of it from `offset`."""
     wanted = round(duration * SAMPLE_RATE) if duration else None
-    return next(_gather(stream_audio(path, channel, offset), wanted))[:wanted]
+    return np.concatenate(list(stream_audio(path, channel, offset, duration)))[:wanted]
 
 
-class _Mixer:
-    """Averages channels that carry the same sound, and refuses the two sides of a call."""
+def _converted(
+    path: Path | str, channel: int | None, offset: float, duration: float | None
+) -> Iterator[Samples]:
+    """At least one block of line samples by channels: the one asked for, or all."""
+    from offhook_tools.audio.files import decode  # servers and microphones need no libsndfile
 
-    def __init__(self) -> None:
-        self._loudest_power = 0.0
+    blocks = decode(path, offset)
+    rate, first = next(blocks)
+    count = first.shape[1]
+    if channel is not None and not 1 <= channel <= count:
+        raise OffhookError(f"no channel {channel}: it has {count}, counted from 1")
+    converters = {at: Converter(rate) for at in ([channel - 1] if channel else range(count))}
+    wanted = round(duration * SAMPLE_RATE) if duration else sys.maxsize
+    for _, frames in chain([(rate, first)], blocks):
+        block = np.stack([one.convert(frames[:, at]) for at, one in converters.items()], axis=1)
+        yield block[:wanted]
+        if (wanted := wanted - len(block)) <= 0:
+            return
+    yield np.stack([one.convert(b"", is_last=True) for one in converters.values()], axis=1)
 
-    def mix(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
-        _check_range(frames)
-        channels = np.ascontiguousarray(frames.T)
-        mean: NDArray[np.float32] = channels.mean(axis=0)
-        self._loudest_power = max(self._loudest_power, float(mean.var()))
-        if (channels - mean).var(axis=1).max() > _ALIKE_SHARE * self._loudest_power + _FAINT_POWER:
-            raise OffhookError(
-                f"its {len(channels)} channels differ: save one as mono, or choose it with "
-                '"channel" in a manifest or --channel in `offhook recognize`'
-            )
-        return mean
 
-
-def _check_range(audio: NDArray[np.floating]) -> None:
-    peak = np.abs(audio).max(initial=0)
-    if not np.isfinite(peak):
+def _as_samples(audio: NDArray[Any]) -> Samples:
+    if audio.ndim != 1:
+        raise OffhookError(f"audio must be one channel, not an array of shape {audio.shape}")
+    if audio.dtype == np.int16:
+        return np.ascontiguousarray(audio)
+    if audio.dtype.kind != "f":
+        raise OffhookError(f"samples must be int16 or floats, not {audio.dtype}")
+    peak = float(np.abs(audio).max(initial=0))
+    if not math.isfinite(peak):
         raise OffhookError("some samples are not numbers (NaN or infinite)")
     if peak > _LOUDEST:
         raise OffhookError(f"float samples must have a full scale of 1.0, but reach {peak:.0f}")
+    scaled = audio * np.float32(_FULL_SCALE)
+    if peak * _FULL_SCALE > _FULL_SCALE - 1:
+        scaled = scaled.clip(-_FULL_SCALE, _FULL_SCALE - 1)
+    return np.asarray(np.rint(scaled, out=scaled), np.int16)
 
 
-def _gather(blocks: Iterable[NDArray[Any]], length: int | None) -> Iterator[NDArray[Any]]:
-    """Join blocks until they have `length` rows, or all of them."""
+def _gather(blocks: Iterable[Samples], length: int) -> Iterator[Samples]:
+    """Join blocks until they have `length` rows."""
     held, count = [], 0
-    for block in blocks:
-        held.append(block)
-        count += len(block)
-        if length is not None and count >= length:
+    try:
+        for block in blocks:
+            held.append(block)
+            if (count := count + len(block)) >= length:
+                stretch, held, count = np.concatenate(held), [], 0
+                yield stretch
+    except CutShortError:
+        if held:
             yield np.concatenate(held)
-            held, count = [], 0
+        raise
     if held:
         yield np.concatenate(held)
 
@@ -151,4 +154,4 @@ def _naming(path: Path | str) -> Iterator[None]:
     except OSError as error:
         raise OffhookError(f"{path}: {error.strerror or error}") from error
     except OffhookError as error:
-        raise OffhookError(f"{path}: {error}") from error
+        raise type(error)(f"{path}: {error}") from error

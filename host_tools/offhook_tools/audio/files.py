@@ -19,6 +19,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from offhook_tools.audio.cut_short import CutShortError, check_length, check_log
 from offhook_tools.errors import OffhookError
 
 Block = tuple[int, NDArray[np.float32]]  # the sample rate, and frames by channels
@@ -33,7 +34,7 @@ HEADERLESS = {
     ".gsm": ("GSM610", 8000),
 }
 
-_BLOCK_SAMPLES = 1 << 16
+_BLOCK_SAMPLES = 1 << 15
 _PIECE_BYTES = 1 << 17
 _CODED_PIECE_BYTES = 1 << 24  # a GSM or ADPCM decoder has state, so it is seldom restarted
 _PLAIN_TAGS = (1, 3, 6, 7, 0xFFFE)  # PCM, float, A-law, µ-law, and the extensible form of those
@@ -55,7 +56,8 @@ def decode(path: Path | str, offset: float = 0.0) -> Iterator[Block]:
                 is_empty = False
                 yield block
         except soundfile.LibsndfileError as error:
-            raise OffhookError(f"damaged audio: {error.error_string}") from error
+            kind = OffhookError if is_empty else CutShortError
+            raise kind(f"it is cut short or damaged: {error.error_string}") from error
     if is_empty:
         raise OffhookError(f"it holds no audio after {offset} s" if offset else "it holds no audio")
 
@@ -65,12 +67,15 @@ def _read(parts: Iterator[soundfile.SoundFile], offset: float) -> Iterator[Block
         with part:
             skipped = min(round(offset * part.samplerate), part.frames)
             offset = max(0, offset - skipped / part.samplerate)
-            if skipped and part.seekable():
-                skipped -= part.seek(skipped)
+            position = part.seek(skipped) if skipped and part.seekable() else 0
+            skipped -= position
             while len(frames := part.read(_BLOCK_SAMPLES // part.channels, "float32", True)):
                 if len(frames) > skipped:
                     yield part.samplerate, frames[skipped:]
                 skipped = max(0, skipped - len(frames))
+                position += len(frames)
+            check_length(part.frames, position, part.samplerate)
+            check_log(part.extra_info, part.samplerate * part.channels)
 
 
 def _parts(stream: BufferedReader, suffix: str, offset: float) -> Iterator[soundfile.SoundFile]:
@@ -114,12 +119,15 @@ def _headerless_parts(
 
 def _wav_parts(stream: BufferedReader) -> Iterator[soundfile.SoundFile]:
     description, declared_bytes = _wav_header(stream)
-    tag, _, _, _, frame_bytes = struct.unpack_from("<HHIIH", description)
+    tag, _, _, bytes_per_second, frame_bytes = struct.unpack_from("<HHIIH", description)
     frame_bytes = frame_bytes or 1
-    data = _wav_data(stream, declared_bytes, frame_bytes)
+    data, found_bytes = _wav_data(stream, declared_bytes, frame_bytes), 0
     for piece in _whole_frames(data, frame_bytes, is_coded=tag not in _PLAIN_TAGS):
+        found_bytes += len(piece)
         body = b"WAVE" + _chunk(b"fmt ", description) + _chunk(b"data", piece)
         yield soundfile.SoundFile(BytesIO(_chunk(b"RIFF", body)))
+    if found_bytes:
+        check_length(declared_bytes - frame_bytes, found_bytes, bytes_per_second)
 
 
 def _wav_header(stream: BufferedReader) -> tuple[bytes, int]:

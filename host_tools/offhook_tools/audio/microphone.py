@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from samplerate import Resampler
 
 from offhook_tools.audio import SAMPLE_RATE, Converter, Samples
+from offhook_tools.audio.resampler import Resampler
 from offhook_tools.errors import OffhookError
 
 BLOCK_MS = 20
@@ -94,7 +94,7 @@ class Microphone:
         self._heard: queue.Queue[tuple[bytes, int]] = queue.Queue(_QUEUED_BLOCKS)
         self._to_play: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._unplayed = bytearray()
-        self._upsampler = Resampler("sinc_medium")
+        self._upsampler = Resampler(SAMPLE_RATE, self.rate)
         self._plays, self._is_closed = speaker is not None, False
         try:
             self._stream = system.open(
@@ -127,8 +127,7 @@ class Microphone:
             self._queue_output()
 
     def play(self, samples: Samples) -> None:
-        sound = self._upsampler.process(samples.astype(np.float32), self.rate / SAMPLE_RATE)
-        sound = np.rint(sound).clip(-32768, 32767).astype(np.int16)
+        sound = self._upsampler.resample(samples.tobytes())
         self._unplayed += sound.repeat(self._channels).tobytes()
 
     def close(self) -> None:
