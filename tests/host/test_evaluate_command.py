@@ -2,8 +2,10 @@
 
 import base64
 import json
+import re
 import sys
 from html.parser import HTMLParser
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import numpy as np
@@ -181,6 +183,28 @@ def test_a_lists_report_is_self_contained_and_its_text_stays_text(offhook, mixed
     ]
     assert MARKUP in page.text and "a<b>.jsonl" in page.text and "Worst confusions" in page.text
     assert page.tags.isdisjoint({"script", "link", "b", "a"})
+
+
+def test_the_report_opens_with_what_to_mend_and_its_pronunciation_mends_it(offhook, tmp_path):
+    names, page = tmp_path / "names.txt", tmp_path / "r.html"
+    names.write_text("Brolly\nHenderson\nAnn\n")
+    clips = ("umbrella.wav", {"text": "Brolly"}), ("henderson.wav", {"text": "Henderson"})
+    manifest = write_manifest(tmp_path / "m.jsonl", *clips)
+    assert offhook("report", "--list", names, manifest, "-o", page) == ""
+    text, (address,) = Page(page).text, re.findall(r'<audio[^>]* src="(.*?)#', page.read_text())
+    assert text.index("Asked again") < text.index("Brolly: 1 of 1") < text.index("Inclusion error")
+    assert (tmp_path / unquote(address)).samefile(DEMO / "umbrella.wav")
+    names.write_text(f"Brolly | {re.search(r'alias=/.*?/', text)[0]}\nHenderson\nAnn\n")
+    found = json.loads(offhook("evaluate", "--list", names, manifest, "--json"))
+    assert found["outcomes"]["right"]["count"] == 2
+
+
+def test_a_place_and_a_value(offhook, tmp_path):
+    manifest = write_manifest(tmp_path / "m.jsonl", ("four-one-seven.wav", {"value": "417"}))
+    found = json.loads(offhook("evaluate", "--grammar", "digits", manifest, "--json"))
+    assert (found["errors"]["digit_error"]["total"], found["outcomes"]["right"]["count"]) == (3, 1)
+    printed = offhook("evaluate", "--grammar", "digits", manifest, "--place", "talker-10")
+    assert "in the place talker-10" in printed and "these clips, backwards" in printed
 
 
 def test_a_grammars_report(offhook, tmp_path):

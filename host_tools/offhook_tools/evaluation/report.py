@@ -89,7 +89,9 @@ def make_page(
     """`note` is about the places. `folder` is where the page will be, for its links to clips."""
     outcomes, *tables = map(_table, tables_of(study.figures))
     if isinstance(study, ListStudy):
-        worst = _worst(worst_entries(study.trials, study.entries), folder)
+        worst = _worst(
+            worst_entries(study.trials, study.entries, study.player.model.inventory), folder
+        )
         drawn = _list_plots(study, places, note)
     else:
         worst, drawn = _misheard(study.trials, folder), _grammar_plots(study, places, note)
@@ -110,10 +112,10 @@ def _worst(entries: list[WorstEntry], folder: Path) -> str:
         if entry.pronunciation:
             parts.append(f"<p>Heard as {_each('code', [f'alias=/{entry.pronunciation}/'])}</p>")
     note = (
-        "Listen first. If that is how callers say an entry, paste it on the entry's line after "
+        "Listen first. If callers do say an entry as it was heard, paste that on its line after "
         "a |, or without alias= in a table's alias column."
     )
-    return _section("Worst entries", "\n".join(parts), note) if parts else ""
+    return _section("Worst entries", "\n".join([_each("p", [note]), *parts]), "") if parts else ""
 
 
 def _misheard(trials: Sequence[Trial], folder: Path) -> str:

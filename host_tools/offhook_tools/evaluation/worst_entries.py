@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from offhook_tools.evaluation.entries import Entries
+from offhook_tools.evaluation.entries import Entries, sounds_of
 from offhook_tools.evaluation.list_trials import ListTrial
 from offhook_tools.evaluation.word_errors import count_edits
+from offhook_tools.model.inventory import Inventory
 
 MOST_ENTRIES = 10
 
@@ -16,10 +17,12 @@ class WorstEntry:
     text: str
     clips: int
     missed: list[ListTrial]  # those not right and accepted; the wrong and accepted first
-    pronunciation: str  # empty if nothing was heard in them
+    pronunciation: str  # empty if they were heard as nothing, or as the list already has it
 
 
-def worst_entries(trials: Sequence[ListTrial], entries: Entries) -> list[WorstEntry]:
+def worst_entries(
+    trials: Sequence[ListTrial], entries: Entries, inventory: Inventory
+) -> list[WorstEntry]:
     """Ordered by their wrong answers accepted, and then by their second questions."""
     clips, missed = Counter[str](), defaultdict(list)
     for trial in trials:
@@ -27,6 +30,12 @@ def worst_entries(trials: Sequence[ListTrial], entries: Entries) -> list[WorstEn
             clips[meant[0].text] += 1
             if not (trial.is_right and trial.is_accepted):
                 missed[meant[0].text].append(trial)
+
+    taken = {b"", *sounds_of(entries.all)}  # another entry's sound would take its callers
+
+    def strings(text: str) -> list[str]:
+        heard = (trial.phonemes for trial in missed[text])
+        return [" ".join(string) for string in heard if inventory.encode(string) not in taken]
 
     def badness(text: str) -> tuple[int, int]:
         return sum(trial.is_accepted for trial in missed[text]), len(missed[text])
@@ -36,7 +45,7 @@ def worst_entries(trials: Sequence[ListTrial], entries: Entries) -> list[WorstEn
             text,
             clips[text],
             sorted(missed[text], key=lambda trial: not trial.is_accepted),
-            _most_typical([" ".join(one.phonemes) for one in missed[text] if one.phonemes]),
+            _most_typical(strings(text)),
         )
         for text in sorted(missed, key=badness, reverse=True)[:MOST_ENTRIES]
     ]

@@ -19,7 +19,7 @@ async def run(call: Call) -> None:
     await call.say("goodbye")
 
 
-async def ask_for_name(call: Call) -> "tuple[str, str] | None":
+async def ask_for_name(call: Call) -> tuple[str, str] | None:
     lead = ["welcome"]  # part of the question, so that the caller may speak over it
     for _ in range(TRIES):
         answer = await call.ask(lead + ["say_name"], "names", keys=call.options["extension_digits"])
@@ -33,7 +33,7 @@ async def ask_for_name(call: Call) -> "tuple[str, str] | None":
     return None
 
 
-async def ask_for_extension(call: Call, lead: "list[str]") -> "tuple[str, str] | None":
+async def ask_for_extension(call: Call, lead: list[str]) -> tuple[str, str] | None:
     prompt = lead + ["say_extension"]
     for _ in range(TRIES):
         answer = await call.ask(prompt, "extension", keys=call.options["extension_digits"])
@@ -59,7 +59,7 @@ async def confirm(call: Call, name: str, extension: str) -> bool:
     return False
 
 
-def apology(answer: Answer) -> "list[str]":
+def apology(answer: Answer) -> list[str]:
     return ["no_input" if answer.status == NO_INPUT else "no_match"]
 
 
