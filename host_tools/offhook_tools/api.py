@@ -13,7 +13,7 @@ from offhook.model import BLOCK_FRAMES, BLOCK_SAMPLES
 from offhook.result import NO_INPUT, Settings
 from offhook.result import Result as FirmwareResult
 from offhook.vocabulary import Vocabulary
-from offhook_tools.audio import SAMPLE_RATE, Audio, Converter, Samples, stream_audio
+from offhook_tools.audio import SAMPLE_RATE, Audio, Converter, CutShortError, Samples, stream_audio
 from offhook_tools.errors import OffhookError
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import DEFAULT_MODEL
@@ -58,6 +58,7 @@ class Result:
     explanation: dict[str, Any] = field(repr=False)  # with `explain=True`
     choices: tuple[Choice, ...] = ()  # every entry that an ambiguous answer may mean
     sure: bool = False  # an application may act on it without confirming
+    cut_short: bool = False  # the file ends before its header says, and so may this answer
 
     def fields(self) -> dict[str, Any]:
         """What `--json` prints, less `file`."""
@@ -70,6 +71,7 @@ class Result:
             "choices": [dict(vars(one)) for one in self.choices],
             "alternatives": [dict(vars(one)) for one in self.alternatives],
             "slots": self.slots,
+            **({"cut_short": True} if self.cut_short else {}),
             **self.explanation,
             **({"answered_at": self.answered_at} if self.explanation else {}),
         }
@@ -159,6 +161,8 @@ class Recognizer:
             for piece in pieces:
                 yield from stream._hear(stream._converter.convert(piece))
             yield from stream.finish()
+        except CutShortError:
+            yield from (replace(one, sure=False, cut_short=True) for one in stream.finish())
         finally:
             self._idle.append(stream._recognizer)
 

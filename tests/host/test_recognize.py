@@ -88,3 +88,14 @@ def test_the_demo_gets_its_clips_right(tmp_path):
         *("Henderson", "David Thompson", "Customer Service"),
         *("", "four one seven", "yes"),
     ]
+
+
+def test_a_file_that_is_cut_short_says_so_and_is_never_sure(tmp_path):
+    content = (FOLDER / "ten-digits.wav").read_bytes()
+    (cut := tmp_path / "cut.wav").write_bytes(content[: 3 * len(content) // 4])
+    options = "--grammar", "digits", "--json", "--threshold", 0, "--sure-threshold", 0
+    done = offhook("recognize", *options, FOLDER / "ten-digits.wav", cut)
+    whole, part = json_lines(done.stdout)
+    assert whole["sure"] and "cut_short" not in whole
+    assert part["cut_short"] and part["value"] and not part["sure"]
+    assert done.stderr == f"offhook: {cut}: it is cut short, so the answer may lack its end\n"

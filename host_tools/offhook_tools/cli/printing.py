@@ -11,7 +11,7 @@ from offhook_tools.errors import OffhookError, complain, printable
 Fields = Mapping[str, Any]
 
 _SUMMARISED = {"file", "status", "text", "value", "confidence", "alternatives", "slots"}
-_SUMMARISED |= {"sure", "choices"}
+_SUMMARISED |= {"sure", "choices", "cut_short"}
 _TIMES = {"start", "end"}
 _SHOWN_RIVALS, _SHOWN_CHOICES = 2, 5
 _RIVAL_CONFIDENCE = 0.05
@@ -36,6 +36,8 @@ def print_each(
         try:
             for fields in recognise(file):
                 print_fields({"file": str(file), **fields}, as_json)
+                if fields.get("cut_short"):
+                    complain(f"{file}: it is cut short, so the answer may lack its end")
         except OffhookError as error:
             complain(error)
             has_failed = True
