@@ -110,6 +110,7 @@ def test_an_export_gives_names_with_their_numbers_however_it_is_saved(name):
     content = EXPORTS[name]
     assert pairs(name, content) == pairs("renamed.txt", content) == STAFF
     assert pairs(name, "\ufeff" + content.replace("\n", "\r\n")) == STAFF
+    assert pairs(name, content.replace("4102\n", "4102 \n  \n").replace("D\n", "D \n")) == STAFF
     assert pairs(name, content.encode("utf-16"), encoding="utf-16") == STAFF
     assert "9731" not in repr(read(name, content, remarks := [])) + repr(remarks)
 
@@ -153,8 +154,9 @@ def test_gtfs_gives_each_station_once_with_its_id():
         "101,77,Elm St,40.1,1,\n101N,,Elm St,40.1,0,101\nE1,,Stairs,40.1,2,101\nx2,78,5 Av,40.2,,\n"
     )
     assert pairs("stops.txt", stops) == [("Elm St", "101"), ("5 Av", "x2")]
-    with pytest.raises(OffhookError, match="with --say"):
-        read("trips.txt", "route_id,service_id,trip_id\nA,Weekday,A1\nB,Weekday,B1\n")
+    for other in ("trip_id,service_id,route_id\nA1,Weekday,A\n", "id,lat,lon\n1,40.71,-74.01\n"):
+        with pytest.raises(OffhookError, match="with --say"):
+            read("other.txt", other)
 
 
 def test_numbers_are_never_dropped_in_silence():

@@ -33,7 +33,13 @@ _MARKUP_OPENING = re.compile(
 )
 # These mean something only if most lines are so.
 _MARKUP = re.compile(r"^[<|]|^\$[a-z]|[{}]$|^(- )?[a-z_][\w.-]* ?(=|:[ :]|:$)|^\".*\",$")
-_TABULAR = re.compile(r"\S *\t.*\S|\D[,;] ?[+(x]?\d[\d ()-]*$|^\d+[,;] ?[^\d ]|[,;][^\d ].*[,;]\S")
+_TABULAR = re.compile(
+    r"""\S\ *\t.*\S                    # a tab inside
+    | \D[,;]\ ?[+(x]?\d[\d\ ()-]*$     # Ann Lee,4417
+    | ^\d+[,;]\ ?[^\d\ ]               # 4417,Ann Lee
+    | [,;](?!\d{3}\b)\S.*[,;]\S        # two separators with no blank, not those of 1,000,000""",
+    re.VERBOSE,
+)
 _NUMBERED = re.compile(r"^\d+[.)] +\D")
 _WITH_A_NUMBER = re.compile(
     r"\D(([:=]|\s[-–—]|\.\.|\b(x|ext\.?|extension)) *\d{3,}\)?|\d{3}\)?[ .-]\d{3}[ .-]\d{4})$",

@@ -1,5 +1,6 @@
 """vCards of versions 2.1 to 4, as phones and address books export them."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -19,6 +20,7 @@ _NAME_PARTS = {
     "Suffix": "suffix",
 }
 _HEADER = ["Full name", *_NAME_PARTS, "Nickname", "Company", "Department", "Phone"]
+_STRAY_BLANKS = re.compile(r"(?<![ \t])[ \t]++(?=\n(?![ \t]+\S))")  # not those before a fold
 
 
 def read_vcards(lines: list[str], columns: Columns, remarks: list[str]) -> Iterator[Record]:
@@ -29,7 +31,7 @@ def _rows(lines: list[str]) -> Iterator[Row]:
     """Each card is parsed by itself, so that entries and errors have their lines."""
     starts = [at for at, line in enumerate(lines) if line.strip("\ufeff ").upper() == "BEGIN:VCARD"]
     for start, stop in pairwise([*starts, len(lines)]):
-        text = "\n".join(["BEGIN:VCARD", *lines[start + 1 : stop]])
+        text = _STRAY_BLANKS.sub("", "\n".join(["BEGIN:VCARD", *lines[start + 1 : stop], ""]))
         try:
             cells = _cells(vobject.readOne(text, allowQP=True))
         except Exception as error:  # vobject lets those of codecs and base64 through
