@@ -97,7 +97,7 @@ def command(
             run.add_baseline()
     bench = open_bench(out)
     tasks += [read_task(name, bench.model()) for name in names]
-    refit(bench, tasks, lambda line: print(line, file=sys.stderr))
+    refit(bench, tasks, lambda line: print(line, file=sys.stderr), noise or [])
     print(f"Done: use it with --model {out}", file=sys.stderr)
 
 

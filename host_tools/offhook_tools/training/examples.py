@@ -19,7 +19,7 @@ from offhook_tools.training.word_pool import WordPool
 # Shares of the examples.
 NO_SPEECH_SHARE = 0.03
 TRIMMED_SHARE = 0.1  # like a file that an editor has cut to the word, faint edges and all
-TALKER_SHARE = 0.3
+TALKER_SHARE = 0.28
 PRELUDE_SHARE = 0.05  # a tone or music comes first
 CARRIED_SHARE = 0.25  # an earlier question has told the caller's level
 FAVOURED_SHARE = 0.1  # strings of the favoured words
@@ -122,7 +122,7 @@ class ExampleMaker:
         self, spoken: list[Piece], has_talker: bool, cut_off: bool, rng: Generator
     ) -> list[Piece]:
         lead = 0 if rng.random() < 0.1 else int(rng.integers(32))
-        pieces = [self._quiet(int(rng.integers(100)))] if has_talker else []
+        pieces = [self._quiet(int(rng.integers(120)))] if has_talker else []
         pieces += self._gap(rng, lead)
         if not spoken:
             return pieces + [

@@ -32,7 +32,7 @@ def through_line(
     size = 1024 * fft.next_fast_len(longest // 1024 + 1, real=True)
     around = np.zeros(length, np.float32) if talker is None else talker
     if rng.random() < AMBIENCE_SHARE * (1 if talker is None else 0.6):
-        level = speech_rms * decibels(-rng.triangular(1, 12, 42))
+        level = speech_rms * decibels(-rng.triangular(2, 14, 42))
         around = around + sounds.ambience(length, rng) * level
     if len(room) == len(far_room) == 1:
         spectrum = fft.rfft(speech + around, size)

@@ -11,7 +11,7 @@ from offhook_tools.training.network import Network
 from offhook_tools.training.rivals import rival_loss
 
 GUIDE_WEIGHT, KIND_WEIGHT, RIVAL_WEIGHT = 0.2, 0.4, 2.0
-SIGN_WEIGHTS = (0.6, 0.3)
+SIGN_WEIGHTS = (1.0, 0.3)
 _IGNORED = -100
 _NEVER_NATS = -30.0
 

@@ -20,7 +20,7 @@ from offhook_tools.training.network import Network, Shape
 MATRIX_RATE, OTHER_RATE = 0.012, 0.004
 WEIGHT_DECAY = 0.03
 WARM_UP_STEPS = 100
-DECAY_SHARE = 0.6  # the rate falls in a line to zero over this much of the run
+DECAY_SHARE = 0.8  # the rate falls in a line to zero over this much of the run
 CHECKPOINT_SECONDS = 60
 
 
