@@ -1,5 +1,6 @@
 """The host's compiler gives viper's integers, and never touches memory outside a buffer."""
 
+from offhook import layers
 import random
 from array import array
 
@@ -64,6 +65,37 @@ def test_dot_products_of_any_length_are_exact_and_checked(count):
     for start in (-2, 101 - count) if count else ():
         with pytest.raises(IndexError):
             dot(weights, inputs, start, count)
+
+
+def random_layer(kind, inputs, outputs, rng):
+    """Arguments for `run_layers`: extreme values, in pieces that are out of order."""
+    pieces = array("i", rng.sample(range(0, 8 << 12, 1 << 12), 8))
+    arena = array("h", rng.choices((-32768, 32767, -9, 300), k=4000))
+    target, floor = 3000, rng.choice((0, -32768))
+    skip = rng.choice((-1, target, target - outputs))
+    fields = [kind, rng.randrange(0, 4000, 4), inputs, outputs, 2, inputs // 2, target, skip, floor]
+    return rng.randbytes(8 << 12), pieces, arena, array("i", [0, *fields, 3])
+
+
+@pytest.mark.parametrize("outputs", [2, 4, 16, 46, 80])
+@pytest.mark.parametrize(("kind", "inputs"), [(0, 16), (0, 48), (0, 192), (1, 1), (1, 6), (1, 9)])
+def test_tiles_give_the_plain_layers_integers(kind, inputs, outputs):
+    for seed in range(6):
+        data, pieces, arena, plan = random_layer(kind, inputs, outputs, random.Random(seed))
+        before, expected = arena[:], arena[:]
+        (layers._dense, layers._depthwise)[kind](data, pieces, expected, plan, 1)
+        layers.run_layers(data, pieces, arena, plan)
+        assert arena == expected != before
+
+
+@pytest.mark.parametrize(("kind", "inputs"), [(0, 32), (1, 6)])
+@pytest.mark.parametrize("field", [2, 5, 7])  # the weights, the source and the target
+@pytest.mark.parametrize("place", [-2, 3990, 2**31 - 1])
+def test_a_tile_stays_inside_its_buffers(kind, inputs, field, place):
+    data, pieces, arena, plan = random_layer(kind, inputs, 16, random.Random(0))
+    plan[field] = place
+    with pytest.raises(IndexError):
+        layers.run_layers(data[:3000] if field == 2 else data, pieces, arena, plan)
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)

@@ -9,6 +9,10 @@ from typing import Any
 def _viper(function: Callable[..., Any]) -> Callable[..., Any]:
     from offhook_tools.simulator.loader import load_kernel  # commands without audio skip LLVM
 
+    if (function.__module__, function.__name__) == ("offhook.layers", "run_layers"):
+        from offhook_tools.simulator.layers import run_layers
+
+        return run_layers
     return load_kernel(function)
 
 

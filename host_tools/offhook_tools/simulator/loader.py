@@ -17,7 +17,7 @@ from offhook_tools.resources import CACHE
 
 METH_FASTCALL = 0x80
 SEAL_BYTES = hashlib.sha256().digest_size
-COMPILER_FILES = ("binding.py", "dot_products.py", "loader.py", "translator.py")
+COMPILER_FILES = ("binding.py", "loader.py", "tiles.py", "translator.py")
 
 
 class _MethodDef(ctypes.Structure):
@@ -87,6 +87,11 @@ def _sealed(code: bytes) -> bytes:
 
 
 @cache
+def processor_features() -> str:
+    return str(binding.get_host_cpu_features().flatten())
+
+
+@cache
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
@@ -94,7 +99,7 @@ def _digest(path: Path) -> str:
 @cache
 def _compiler_digest() -> str:
     sources = [_digest(Path(__file__).with_name(name)) for name in COMPILER_FILES]
-    processor = binding.get_process_triple(), binding.get_host_cpu_features().flatten()
+    processor = binding.get_process_triple(), processor_features()
     return repr((sources, llvmlite.__version__, processor))
 
 
@@ -102,7 +107,7 @@ def _machine() -> binding.TargetMachine:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
-    features = binding.get_host_cpu_features().flatten()
+    features = processor_features()
     return target.create_target_machine(binding.get_host_cpu_name(), features, opt=3, jit=True)
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from offhook_tools.simulator.dot_products import is_dot_product, run_whole_groups
+from offhook_tools.simulator.tiles import Tile
 
 INT, SIZE = ir.IntType(32), ir.IntType(64)
 ADDRESS = ir.PointerType(ir.IntType(8))
@@ -71,6 +71,12 @@ class Translator:
             match statement:
                 case ast.Pass() | ast.Expr(ast.Constant()):
                     pass
+                case ast.Expr(ast.Call(ast.Name("dense_tile"), [channels, step]) as call):
+                    Tile(self, call, self.integer(channels).constant).dense(
+                        self.integer(step).constant
+                    )
+                case ast.Expr(ast.Call(ast.Name("depthwise_tile"), [channels]) as call):
+                    Tile(self, call, self.integer(channels).constant).depthwise()
                 case ast.Expr(value):
                     self.evaluate(value)
                 case ast.Assign(targets, value):
@@ -125,8 +131,6 @@ class Translator:
             raise self.unsupported(bounds[2])
         counter = self.slots.alloca(INT)
         self.code.store(start, counter)
-        if step.constant == 1 and is_dot_product(ast.unparse(target), body):
-            run_whole_groups(self, ast.unparse(target), body, counter, stop)
 
         def test() -> Any:
             value = self.code.load(counter)
