@@ -121,7 +121,7 @@ class Aligner:
         spoken = transcript.models[transcript.words != PAUSE]
         states = self.silence * STATES_PER_UNIT + np.arange(len(terms)) % STATES_PER_UNIT
         if len(spoken):
-            states[loud] = spoken[np.arange(loud.sum()) * len(spoken) // max(loud.sum(), 1)]
+            states[loud] = spoken[np.arange(loud.sum()) * len(spoken) // max(int(loud.sum()), 1)]
         return states.astype(np.int32)
 
     def _states(self, terms: Floats, transcript: Transcript) -> Indices:

@@ -14,7 +14,7 @@ from offhook_tools.model.features import Floats
 def depthwise(frames: Tensor, taps: Tensor, ages: Tensor, ahead: int) -> tuple[Tensor, Tensor]:
     """Give the filtered frames, and the frames delayed to match. Conv1d would cross examples."""
     if frames.is_cpu:
-        return _Depthwise.apply(frames, taps, ages, ahead)  # type: ignore[no-any-return, no-untyped-call]
+        return _Depthwise.apply(frames, taps, ages, ahead)  # type: ignore[no-any-return]
     return plain_depthwise(frames, taps, ages, ahead)
 
 

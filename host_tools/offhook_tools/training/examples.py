@@ -108,7 +108,7 @@ class ExampleMaker:
         if rng.random() < CARRIED_SHARE:
             usual = levels[is_speech].max() if is_speech.any() else levels.max() + 100
             has_dropped = rng.random() < 0.1  # such as when the handset has changed hands
-            carried = usual + (rng.uniform(30, 140) if has_dropped else rng.normal(-12, 24))
+            carried = float(usual) + (rng.uniform(30, 140) if has_dropped else rng.normal(-12, 24))
         is_unsure = has_talker and carried == UNKNOWN_LEVEL
         unsure_frames = max(onset - WARNING_FRAMES, 0) if is_unsure else 0
         if rng.random() < 0.65:

@@ -56,7 +56,8 @@ class Block(nn.Module):
 
     def forward(self, frames: Tensor, ages: Tensor) -> Tensor:
         filtered, delayed = depthwise(frames, self.taps, ages, self.ahead)
-        return delayed + self.project(self.expand(self.norm(filtered)).relu_())
+        change: Tensor = self.project(self.expand(self.norm(filtered)).relu_())
+        return delayed + change
 
 
 class Network(nn.Module):

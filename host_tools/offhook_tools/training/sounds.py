@@ -62,7 +62,8 @@ class Sounds:
 
     def talker(self, length: int, rng: Generator) -> Floats:
         """Somebody else's sentences, end to end, with an active level of one."""
-        parts, needed = [], length
+        parts: list[Floats] = []
+        needed = length
         while needed > 0:
             samples = self._talk[rng.integers(len(self._talk))].samples
             start = 0 if parts else rng.integers(len(samples) // 2)

@@ -102,7 +102,7 @@ def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
 def _has_bfloat16(device: str) -> bool:
     """In hardware: emulated, it is slower than float32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return any(
         torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16", "bf16")
     )

@@ -40,7 +40,7 @@ class WordPool:
         if len(among) < 4:
             among = range(len(self.places))
         point = rng.uniform(self._totals[among.start], self._totals[among.stop])
-        return self.places[self._totals.searchsorted(point, "right") - 1]
+        return self.places[int(self._totals.searchsorted(point, "right")) - 1]
 
     def uniform(self, rng: Generator) -> tuple[Utterance, int]:
         return self.places[rng.integers(len(self.places))]
