@@ -35,7 +35,7 @@ class Acoustics:
         self._network = Network(model)
         self._scorer = Scorer(model)
         self.level = CallerLevel(model)
-        self.foreground = Foreground(model)
+        self.foreground = Foreground(model, self.level)
         self.arena = self._network.arena  # after `next_features`, they are at `model.features_at`
         self.is_awake = False
         self._start = _NOTHING_LEFT  # in the gate's samples, of the next features
@@ -110,7 +110,7 @@ class Acoustics:
                 return None
             self._frame = frame + 1
             self._scorer.run(self.arena, frame, row)
-            if row[self._model.no_speech] >= _SPEECH_COST:
+            if row[self._model.no_speech] >= _SPEECH_COST and self._model.cues_at:
                 self.level.hear(frame)
             if foreground.take():
                 return START_AGAIN

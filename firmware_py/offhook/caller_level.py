@@ -24,6 +24,7 @@ _RUNG = const(24)  # 4.5 dB
 _LEVEL_CUE = const(_RUNGS)
 _IS_HEARD_CUE = const(_RUNGS + 1)
 _CUES = const(_RUNGS + 2)
+_FAINT = const(90)  # speech at about -33 dBFS
 _CARRY_MARGIN = const(16)  # 3 dB, since the next answer may be softer
 
 
@@ -41,11 +42,15 @@ class CallerLevel:
 
     def carry(self) -> None:
         """What was just heard was the caller: expect them to be as loud again."""
-        self.carried = self.heard - _CARRY_MARGIN
+        self.carried = max(self.heard - _CARRY_MARGIN, UNKNOWN)
 
     def forget(self) -> None:
-        """The caller has gone, or what was heard was not them."""
-        self.carried = self.heard = UNKNOWN
+        """The caller has gone, or has not been heard at that level."""
+        self.carried = UNKNOWN
+
+    def is_faint(self) -> bool:
+        """True if the speech so far is softer than callers are, this one included."""
+        return UNKNOWN < self.heard < _FAINT and not UNKNOWN < self.carried <= self.heard
 
     def write_cues(self, arena: "array[int]") -> None:
         """Measure a block of features, and put its cues beside them."""

@@ -6,21 +6,23 @@ chance leaps when a louder voice begins, and falls four frames into its first wo
 
 from micropython import const
 
+from offhook.caller_level import CallerLevel
 from offhook.model import Model
 
 START_AGAIN = bytearray(1)  # in place of a row: all the rows before it were background
 _HINDSIGHT_FRAMES = const(4)
 _RING = const(_HINDSIGHT_FRAMES + 1)
 # Chances, in 255ths.
-HOLD_CHANCE = 200
-TAKEOVER_CHANCE = 200
-_DOUBTFUL_CHANCE = const(64)
+HOLD_CHANCE = 128
+TAKEOVER_CHANCE = 80
+_DOUBTFUL_CHANCE = const(32)
 
 
 class Foreground:
     """Write a frame's costs in `newest`, `take` it, and draw rows while any are `waiting`."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, level: CallerLevel) -> None:
+        self._level = level
         self._rows = [bytearray(model.row_bytes) for _ in range(_RING)]
         self._background = model.background
         self.reset()
@@ -52,4 +54,4 @@ class Foreground:
 
     def is_doubtful(self) -> bool:
         """True if what was let through may well be somebody else's talk."""
-        return self.chance >= _DOUBTFUL_CHANCE
+        return self.chance >= _DOUBTFUL_CHANCE or self._level.is_faint()
