@@ -19,9 +19,7 @@ _FULL_STOP_PITCH = const(56)
 _COMMA_PITCH = const(68)
 _QUESTION_PITCH = const(92)
 
-# In frames of 10 ms.
-_COMMA_PAUSE = const(6)
-_SENTENCE_PAUSE = const(20)
+_SENTENCE_PAUSE = const(12)  # frames of 10 ms, besides the diphones' own silence
 
 
 def ending_after(saying: bytes, at: int, vowels: memoryview) -> int:
@@ -52,4 +50,4 @@ def pitch(vowel: int, ending: int, syllable: int, is_late: bool) -> int:
 
 
 def pause_frames(mark: int) -> int:
-    return _COMMA_PAUSE if mark == COMMA else _SENTENCE_PAUSE
+    return 0 if mark == COMMA else _SENTENCE_PAUSE

@@ -26,11 +26,11 @@ _VOWELS = {
 }
 _SONORANTS = {(4, 3): "l m n ng r", (3, 4): "w y"}
 _VOICED = {(3, 3): "b d dh g v", (4, 4): "z zh", (3, 6): "jh"}
-_VOICELESS = {(3, 4): "hh", (5, 5): "f s sh th", (3, 6): "k p t", (4, 8): "ch", (3, 2): SILENCE}
+_VOICELESS = {(3, 4): "hh", (5, 5): "f s sh th", (3, 6): "k p t", (4, 8): "ch", (9, 7): SILENCE}
 _STOPS = "b ch d g jh k p t".split()
 _DRAWN_OUT = 1.5  # a consonant's late half, before a silence
 _STAND_INS = {"er": "ax", "ng": "n"}  # on the right of a pair that was not recorded
-_SMOOTHED_FRAMES, _SMOOTHING = 3, 0.7  # how many beside a join, and how far the nearest goes
+_SMOOTHED_FRAMES, _SMOOTHING = 3, 0.3  # how many beside a join, and how far the nearest goes
 _SYMBOLS = {"ax": "AH0", SILENCE: "-"}  # the others are the dictionary's, in small letters
 
 

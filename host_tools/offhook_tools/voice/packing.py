@@ -12,6 +12,7 @@ from offhook_tools.model.container import ContainerWriter
 from offhook_tools.voice.analysis import Floats, Frame, poles_of, reflections_of
 
 LOUDNESS = 32768 * 1.25  # which leaves peaks near half of full scale, as in recorded prompts
+_HISS = 5  # so that a closure is not dead silence
 _PULSES = 256
 _BINS = 256
 
@@ -85,7 +86,7 @@ def _code(frame: Frame, pulses: _Pulses) -> bytes:
     response = np.abs(np.fft.rfft(poles_of(codes * (256 - sizes) / 16384), _BINS)) ** -2
     pulse = pulses.nearest(frame)
     level = np.sqrt(np.mean(pulses.powers[pulse] * response) / FRAME_SAMPLES)
-    scale = max(4096 * LOUDNESS * frame.level / level, 8)
+    scale = max(4096 * np.hypot(LOUDNESS * frame.level, _HISS) / level, 8)
     exponent = int(np.log2(scale / 8))
     gain = 8 * exponent + round(scale / 2**exponent - 8)
     return bytes([*(codes + 128).astype(int), gain, pulse])
