@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from offhook.blob import GRAMMAR, LIST, MAGIC, Blob, FormatError
 from offhook_tools.cli.options import ModelGroup, ReadingGroup
+from offhook_tools.cli.parsing import Argument, Option
 from offhook_tools.errors import OffhookError
 from offhook_tools.files import read_source, write_whole
 from offhook_tools.lexicon.lexicon import MOST_FORMS, Lexicon
@@ -26,7 +25,7 @@ Guessed = list[tuple[int, str]]
 
 
 def command(
-    file: Annotated[Path, Argument(help="A text, CSV or xlsx list; a JSGF or built-in grammar.")],
+    file: Annotated[Path, Argument(help="A list, a grammar's file, or a built-in grammar.")],
     out: Annotated[Path, Option("--out", "-o", help="The packed file to write.")],
     reading: ReadingGroup,
     model: ModelGroup,

@@ -10,10 +10,10 @@ from typing import Annotated
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
-from typer import Argument, Option
 
 from offhook.blob import LIST
 from offhook_tools.cli import options
+from offhook_tools.cli.parsing import Argument, Group, Option
 from offhook_tools.errors import OffhookError, printable
 from offhook_tools.evaluation.entries import Entries
 from offhook_tools.evaluation.places import STAND_INS, Place, Places, backwards
@@ -29,7 +29,7 @@ from offhook_tools.vocabulary.source import Source
 ManifestArgument = Annotated[
     Path, Argument(help="JSON Lines: each clip's audio_filepath, and its text, value or slots.")
 ]
-_option = partial(Option, rich_help_panel="How the clips are played")
+_option = partial(Option, section="How the clips are played")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Playing:
         return places, note
 
 
-PlayingGroup = Annotated[Playing, options.Group(Playing)]
+PlayingGroup = Annotated[Playing, Group(Playing)]
 
 
 def command(

@@ -2,11 +2,12 @@
 
 import os
 import sys
+from argparse import ArgumentParser
 from importlib import import_module
 from io import TextIOWrapper
+from signal import SIGINT
 
-import typer
-
+from offhook_tools.cli.parsing import run
 from offhook_tools.errors import OffhookError, printable
 
 # Each is the function `command` in the module of its name, and may need an extra installed.
@@ -43,10 +44,15 @@ def main() -> None:
             print(end="", flush=True)  # so that a full disk is found here, and not at exit
     except OffhookError as error:
         sys.exit(printable(f"offhook: {error}"))
+    except KeyboardInterrupt:
+        sys.exit(128 + SIGINT)
     except OSError as error:
         _drop_unwritable_output()
+        if isinstance(error, BrokenPipeError):  # the reader has had enough, as `head` does
+            sys.exit(1)
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(printable(f"offhook: {place}{error.strerror or error}"))
+    sys.exit(0)
 
 
 def _drop_unwritable_output() -> None:
@@ -60,11 +66,8 @@ def _drop_unwritable_output() -> None:
 def _run(name: str) -> None:
     if name != "train":  # numpy's idle threads would spin for a quarter of a short command's CPU
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     try:
-        command = import_module(f"offhook_tools.cli.{name}").command
-        app.command()(import_module("offhook_tools.cli.options").with_groups(command))
-        app(sys.argv[2:], prog_name=f"offhook {name}")
+        run(import_module(f"offhook_tools.cli.{name}").command, f"offhook {name}", sys.argv[2:])
     except ModuleNotFoundError as error:
         if not (extra := COMMANDS[name][1]):
             raise
@@ -75,7 +78,8 @@ def _run(name: str) -> None:
 
 def _overview() -> None:
     about = "Speech recognition for typed lists and grammars over a telephone line."
-    app = typer.Typer(help=about, add_completion=False, no_args_is_help=True)
+    parser = ArgumentParser("offhook", description=about, suggest_on_error=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (summary, _) in COMMANDS.items():
-        app.command(name, help=summary)(lambda: None)
-    app(prog_name="offhook")
+        commands.add_parser(name, help=summary)
+    parser.parse_args(sys.argv[1:] or ["--help"])

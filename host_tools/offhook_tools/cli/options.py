@@ -1,54 +1,15 @@
-"""The options that several subcommands share, declared once.
+"""The options that several subcommands share, declared once."""
 
-A parameter that is annotated with a `Group` stands for all the options of the group's function, and
-receives what that function returns.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
-from typer import Argument, Option
-
+from offhook_tools.cli.parsing import Argument, Group, Option
 from offhook_tools.errors import OffhookError
 from offhook_tools.model import ModelFolder
 from offhook_tools.resources import DEFAULT_MODEL
 from offhook_tools.settings import ListRule, Options, Picker
 from offhook_tools.vocabulary.source import Source
-
-
-@dataclass(frozen=True)
-class Group:
-    gather: Callable[..., object]
-    without: tuple[str, ...] = ()
-
-
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """`command` as typer needs it: with a parameter for every option."""
-    members: dict[str, tuple[Group, list[str]]] = {}
-    parameters: dict[str, Parameter] = {}
-    for name, parameter in signature(command).parameters.items():
-        match getattr(parameter.annotation, "__metadata__", ()):
-            case [Group() as group]:
-                options = signature(group.gather).parameters
-                members[name] = group, [one for one in options if one not in group.without]
-                parameters |= {one: options[one] for one in members[name][1]}
-            case _:
-                parameters[name] = parameter
-
-    def run(**given: Any) -> None:
-        arguments = {name: given.get(name) for name in signature(command).parameters}
-        for name, (group, options) in members.items():
-            arguments[name] = group.gather(**{option: given[option] for option in options})
-        command(**arguments)
-
-    flat = Signature([one.replace(kind=Parameter.KEYWORD_ONLY) for one in parameters.values()])
-    run.__doc__, vars(run)["__signature__"] = command.__doc__, flat
-    run.__annotations__ = {name: one.annotation for name, one in parameters.items()}
-    return run
 
 
 def check_kiosk(kiosk: Path | None, source: Source, **others: object) -> None:
@@ -61,8 +22,8 @@ def check_kiosk(kiosk: Path | None, source: Source, **others: object) -> None:
             raise OffhookError(f"--{flag} does not go with --kiosk: {kiosk} makes that choice")
 
 
-def _option(panel: str, about: str, *names: str, usually: str | bool = False) -> Any:
-    return Option(*names, help=about, show_default=usually, rich_help_panel=panel)
+def _option(panel: str, about: str, *names: str, usually: str = "") -> Option:
+    return Option(*names, help=about, show_default=usually, section=panel)
 
 
 _what, _how = partial(_option, "What may be said"), partial(_option, "Recognition")

@@ -1,10 +1,9 @@
 """Prints results on standard output and complaints on standard error."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
-
-import typer
 
 from offhook_tools.errors import OffhookError, complain, printable
 
@@ -42,7 +41,7 @@ def print_each(
             complain(error)
             has_failed = True
     if has_failed:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _summary(fields: Fields) -> str:

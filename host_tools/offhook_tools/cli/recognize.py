@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import Option
-
 from offhook_tools.api import Recognizer
 from offhook_tools.cli import options
 from offhook_tools.cli.options import AudioArgument, ChannelOption
+from offhook_tools.cli.parsing import Option
 from offhook_tools.cli.printing import Fields, print_each
 
 

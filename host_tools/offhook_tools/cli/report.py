@@ -4,10 +4,9 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from offhook_tools.cli import options
 from offhook_tools.cli.evaluate import ManifestArgument, PlayingGroup, run_study
+from offhook_tools.cli.parsing import Option
 from offhook_tools.errors import OffhookError, printable
 from offhook_tools.evaluation.player import read_clips
 from offhook_tools.evaluation.report import make_page
