@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Annotated
 
 import soundfile
-from typer import Argument, Option
 
 from offhook_tools.audio import SAMPLE_RATE
 from offhook_tools.cli.options import ModelGroup
+from offhook_tools.cli.parsing import Argument, Option
 from offhook_tools.files import write_whole
 from offhook_tools.model import naming
 from offhook_tools.voice import say
