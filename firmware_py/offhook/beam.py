@@ -27,6 +27,8 @@ COST_SHIFT = const(24)
 OUTPUT_MASK = const((1 << COST_SHIFT) - 1)
 HIGHEST_COST = const(127)
 SPOKEN = const(1)  # added to a form's address unless it is a filler's
+WEIGHTED = const(2)  # added if the cost of its weights follows its phonemes
+UNFINISHED = const(-1)
 DEAD = const(1_000_000)  # the cost of what cannot be
 # An arc is named by its address over four: its piece's number, and then its word in the piece.
 _WORD_BITS = const(10)
@@ -77,8 +79,8 @@ _PHONEME_BONUS = const(12)
 _GARBAGE_COST = const(13)
 _LAST_SLOT = const(14)  # the word of a piece where its last arc lies
 _OPEN_COST = const(15)
-_UNFINISHED_COST = const(16)
-_STATE = const(_UNFINISHED_COST + 1)
+_END_COST = const(16)
+_STATE = const(_END_COST + 1)
 
 
 class Beam:
@@ -129,28 +131,31 @@ class Beam:
     def spent(self) -> int:
         return self._state[_SPENT]
 
+    def either(self, first: int, second: int) -> int:
+        return _either(first, second, self._log_sums)
+
     def could_go_on(self, margin: int) -> bool:
         """True if no token ends a sentence, or one between words is nearly as cheap."""
-        return not self._find_ends() or self._state[_OPEN_COST] <= self._moves[_COST] + margin
+        self._find_ends()
+        return self._state[_OPEN_COST] <= self._state[_END_COST] + margin
 
     def ends(self) -> "list[tuple[int, int, int]]":
-        """The cost, token and last tags of each whole sentence, the cheapest first."""
+        """The cost, token and last tags of each whole sentence, the cheapest first.
+
+        Among them, with UNFINISHED for tags, are the words that only start one and beat them all.
+        """
         moves = self._moves
         return sorted(
             (moves[at + _COST], moves[at + _SOURCE], moves[at + _PASSED])
             for at in range(0, self._find_ends(), _MOVE)
         )
 
-    def unfinished_cost(self) -> int:
-        """After `ends`: of the cheapest words that are only the start of a sentence."""
-        return self._state[_UNFINISHED_COST]
-
     def wordless(self) -> "tuple[int, int]":
         """The cost and garbage of the cheapest token that has heard none of the words."""
         tokens = self._tokens
         for token in range(0, self._state[_COUNT] * _TOKEN, _TOKEN):
             if tokens[token + _KEY] & OPEN and not tokens[token + _SAID]:
-                cost = _either(tokens[token + _WAITING], tokens[token + _HOLDING], self._log_sums)
+                cost = self.either(tokens[token + _WAITING], tokens[token + _HOLDING])
                 return cost, self.garbage(token)
         return DEAD, 0
 
@@ -214,11 +219,14 @@ def _propose(
 ):
     """List the moves within the beam. Each token is left with the costs of staying."""
     moves = ptr32(proposals)
-    blank_cost = row[state[_BLANK]]
+    blank = state[_BLANK]
+    blank_cost = row[blank]
     leader = state[_LEADER]
     bonus = state[_PHONEME_BONUS]
     penalty = state[_WORD_PENALTY]  # paid as a word starts, so that stopping short gains nothing
-    cheapest = row[leader] - bonus + (penalty if penalty < 0 else 0)
+    cheapest = row[leader] - bonus  # or else a pause's, whose unit follows the blank
+    cheapest = cheapest if cheapest < row[blank + 1] else row[blank + 1]
+    cheapest += penalty if penalty < 0 else 0
     rebase = state[_BEST]
     beam = state[_BEAM]
     last_slot = state[_LAST_SLOT]
@@ -233,7 +241,8 @@ def _propose(
         if tokens[token + _PAST] < 0:
             waiting = holding = DEAD
         ready = waiting if waiting < holding else holding
-        if waiting + holding - 2 * ready < _SUM_STEPS:
+        # A pause could lie anywhere in a silence, so its alignments are not summed.
+        if waiting + holding - 2 * ready < _SUM_STEPS and held < blank:
             ready = int(_either(waiting, holding, log_sums))
         cost = ready + blank_cost
         holding += row[held]
@@ -272,6 +281,8 @@ def _propose(
                     cost += state[_GARBAGE_COST] + bonus - penalty
                 elif output & OUTPUT_MASK and not output & SPOKEN:
                     cost -= penalty  # a filler is not a word
+                if unit > blank:
+                    cost += bonus  # nor is a pause a phoneme
                 # A blank must part a phoneme from its double.
                 cost += row[unit] + (waiting if unit == held else ready)
                 if cost < best:
@@ -386,8 +397,10 @@ def _select(
         if rivals < 0:
             if waiting < new[first + _WAITING]:
                 new[first + _WAITING] = waiting
-            if holding < new[first + _HOLDING] + _SUM_STEPS:
+            if holding < new[first + _HOLDING] + _SUM_STEPS and key & UNIT_MASK < state[_BLANK]:
                 new[first + _HOLDING] = int(_either(holding, new[first + _HOLDING], log_sums))
+            elif holding < new[first + _HOLDING]:
+                new[first + _HOLDING] = holding
             continue
         if rivals:  # it cannot overtake the cheapest, so its lag counts twice against the beam
             lead = new[first + _WAITING]
@@ -430,7 +443,7 @@ def _find_ends(
 ) -> int:
     """List the moves that end the sentence, and give the list's end."""
     written = 0
-    open_cost = unfinished_cost = DEAD
+    open_cost = end_cost = DEAD
     for token in range(0, state[_COUNT] * _TOKEN, _TOKEN):
         key = tokens[token + _KEY]
         arc = key >> TARGET_SHIFT
@@ -441,12 +454,14 @@ def _find_ends(
             if key & OPEN and cost < open_cost:
                 open_cost = cost
             if ends:
-                moves[written + _COST] = cost + (data[at + 1] >> COST_SHIFT)
+                cost += data[at + 1] >> COST_SHIFT
+            if ends or (tokens[token + _SAID] and cost < end_cost):
+                moves[written + _COST] = cost
                 moves[written + _SOURCE] = token
-                moves[written + _PASSED] = data[at + 1] & OUTPUT_MASK
+                moves[written + _PASSED] = data[at + 1] & OUTPUT_MASK if ends else UNFINISHED
                 written += _MOVE
-            elif tokens[token + _SAID] and cost < unfinished_cost:
-                unfinished_cost = cost
+            if ends and cost < end_cost:
+                end_cost = cost
     state[_OPEN_COST] = open_cost
-    state[_UNFINISHED_COST] = unfinished_cost
+    state[_END_COST] = end_cost
     return written

@@ -2,17 +2,28 @@
 
 from micropython import const
 
-from offhook.beam import DEAD, Beam
+from offhook.beam import DEAD, UNFINISHED, Beam
 from offhook.graph import START, WIDEST_CHOICE, SentenceReader
 from offhook.model import Model
 from offhook.result import Hypothesis, Settings
+from offhook.semantics import Sentence
 from offhook.vocabulary import Vocabulary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    Reading = tuple[int, int, Sentence]  # with its cost and its token
 
 _TOKENS = const(144)
 _LEAST_RIVALS = const(8)  # word sequences that one node may hold
 SMALL_CHOICE = const(24)  # the word penalty rises with each doubling past this many words
 _LARGEST_CHOICE = const(1024)  # and up to this many
 _GO_ON_MARGIN = const(32)
+_READINGS_PER_RIVAL = const(2)  # bounds the work, where many sentences mean the same
+_STARTS = const(3)  # unfinished sentences that are read
+_PREFERENCE = const(8)  # of one parse of some words over another, for the other not to count
+_SLIP_COST = const(48)  # a wrong check digit is this much less likely than a right one
 # Words found amid garbage may misfit by this much a phoneme, less the margin.
 _SPOTTED_MISFIT = const(10)
 _SPOTTED_MARGIN = const(16)
@@ -27,7 +38,7 @@ class GraphSearch:
         self._beam = Beam(model, tokens, width, self._garbage_cost)
 
     def start(self, vocabulary: Vocabulary, settings: Settings) -> None:
-        self._blob = vocabulary.blob
+        self._blob, self._check = vocabulary.blob, settings.check
         self._rivals = max(settings.n_best, _LEAST_RIVALS)
         # Among many words, a short one will fit some noise, and a long one a filler and more.
         words = min(vocabulary.layout[WIDEST_CHOICE], _LARGEST_CHOICE)
@@ -54,55 +65,81 @@ class GraphSearch:
         return self._beam.could_go_on(_GO_ON_MARGIN)
 
     def hypotheses(self) -> "list[Hypothesis]":
-        """The distinct sentences that fit best, the best first."""
-        ends = self._beam.ends()
-        reader = SentenceReader(self._blob)
-        found = self._read(ends, reader, False)
-        if not found:  # all that is left in the beam is too long: offer it cut to length
-            found = self._read(ends, reader, True)
-            self.doubt = DEAD
-        return found
-
-    def _read(
-        self, ends: "list[tuple[int, int, int]]", reader: SentenceReader, allows_surplus: bool
-    ) -> "list[Hypothesis]":
+        """One for each meaning that fits, the best first, in the words that fit it best."""
         beam = self._beam
-        found: list[Hypothesis] = []
-        seen: set[object] = set()
-        offset = self.absorbed = self.doubt = 0
-        for cost, token, tags in ends:
-            if beam.said(token) in seen:  # the same words, said or tagged another way
-                continue
-            seen.add(beam.said(token))
-            outputs = beam.outputs(token)
-            outputs.append(tags)
-            hypothesis, words, fillers, has_surplus = reader.read(outputs)
-            if has_surplus and not allows_surplus:
-                continue
-            if not found:
-                if not words:  # the best reading is that none of the grammar's words was said
+        self.absorbed = self.doubt = 0
+        meanings, refusals = self._meanings()
+        if not meanings:
+            return []
+        # Put the best on a list's scale, and keep the others as far behind as they are.
+        cost, token, best = meanings[0]
+        garbage = beam.garbage(token)
+        phonemes = len(best.phonemes) + len(best.unreported)
+        self.absorbed = garbage + len(best.unreported)
+        offset = beam.spent() + phonemes * self._bonus - len(best.words) * self._penalty
+        offset -= best.weight_cost
+        self.doubt = DEAD if best.surplus else -DEAD
+        for own, _, other in refusals:
+            if other.words + other.surplus != best.words:  # another parse of them is no rival
+                self.doubt = max(self.doubt, cost - own)
+        if garbage:
+            offset -= garbage * self._garbage_cost + self._all_garbage_cost()
+            misfit = cost + offset + _SPOTTED_MARGIN - phonemes * _SPOTTED_MISFIT
+            self.doubt = max(self.doubt, misfit)
+        return [
+            Hypothesis(" ".join(one.words), one.value, bytes(one.phonemes), own + offset, one.slots)
+            for own, _, one in meanings
+        ]
+
+    def _meanings(self) -> "tuple[list[Reading], list[Reading]]":
+        """The best reading of each meaning, at the cost of all; and those that are no answer."""
+        meanings: list[Reading] = []
+        refusals: list[Reading] = []
+        too_long: list[Reading] = []
+        for cost, token, sentence, is_whole in self._readings():
+            if sentence.surplus or not is_whole:
+                if not self._beam.garbage(token):  # which fits anything
+                    refusals.append((cost, token, sentence))
+                if is_whole and sentence.words and not sentence.failed:
+                    self._add(too_long, cost, token, sentence)
+            elif not sentence.words:
+                if not (meanings or too_long):  # the best reading is that none was said
                     break
-                # Put the best on a list's scale, and keep the others as far behind as they are.
-                garbage, phonemes = beam.garbage(token), len(hypothesis.phonemes) + fillers
-                self.absorbed = garbage + fillers
-                offset = (
-                    beam.spent()
-                    - words * self._penalty
-                    - garbage * self._garbage_cost
-                    + phonemes * self._bonus
-                )
-                if garbage:
-                    offset -= self._all_garbage_cost()
-                    self.doubt = cost + offset + _SPOTTED_MARGIN - phonemes * _SPOTTED_MISFIT
-                else:  # an end that is ahead of this one has surplus words
-                    self.doubt = cost - min(ends[0][0], beam.unfinished_cost())
-            if words and (hypothesis.text, hypothesis.value) not in seen:
-                seen.add((hypothesis.text, hypothesis.value))
-                hypothesis.cost = cost + offset
-                found.append(hypothesis)
-                if len(found) == self._rivals:
+            elif sentence.failed or (self._check and not self._check(sentence.value)):
+                has_check_digit = sentence.failed in ("", "luhn")
+                refusals.append((cost + _SLIP_COST * has_check_digit, token, sentence))
+            elif self._add(meanings, cost, token, sentence) == self._rivals:
+                break
+        # If all that is left in the beam is too long, offer it cut to length.
+        return sorted(meanings or too_long, key=_cost_of)[: self._rivals], refusals
+
+    def _readings(self) -> "Iterator[tuple[int, int, Sentence, bool]]":
+        """The cheapest sentences, each once, however it was pronounced or tagged."""
+        beam, reader = self._beam, SentenceReader(self._blob)
+        wholes: set[int] = set()
+        starts: set[int] = set()
+        for cost, token, tags in beam.ends():
+            is_whole = tags != UNFINISHED
+            seen, most = (
+                (wholes, _READINGS_PER_RIVAL * self._rivals) if is_whole else (starts, _STARTS)
+            )
+            if len(seen) < most and beam.said(token) not in seen:
+                seen.add(beam.said(token))
+                yield cost, token, reader.read(beam.outputs(token) + [tags] * is_whole), is_whole
+
+    def _add(self, meanings: "list[Reading]", cost: int, token: int, new: Sentence) -> int:
+        """Add a reading to its meaning, and give the number of meanings."""
+        for index, (old_cost, old_token, old) in enumerate(meanings):
+            has_same_words = new.words == old.words
+            if new.value == old.value and new.entries == old.entries:
+                if has_same_words or (new.slots == old.slots and (new.value or new.slots)):
+                    meanings[index] = self._beam.either(old_cost, cost), old_token, old
                     break
-        return found
+            elif has_same_words and not new.entries and cost >= old_cost + _PREFERENCE:
+                break  # the weights say which is meant: "twenty one" is 21, and not 201
+        else:
+            meanings.append((cost, token, new))
+        return len(meanings)
 
     def _all_garbage_cost(self) -> int:
         """On a list's scale. Summing over its many alignments takes garbage well under nothing."""
@@ -112,3 +149,7 @@ class GraphSearch:
     def explain(self) -> "dict[str, object]":
         """It has no stages to show."""
         return {}
+
+
+def _cost_of(reading: "Reading") -> "tuple[int, int]":
+    return reading[:2]  # with the token, since MicroPython's sort is not stable

@@ -114,6 +114,7 @@ def test_with_no_beam_the_result_is_the_best_sentence(model, no_beam, grammar, s
                 totals[text] = sounds[text] + WORD_PENALTY * length - PHONEME_BONUS * len(phonemes)
     assume(min(totals.values(), default=1000) < 1000)
     found = search(no_beam, packed(model, expansion), rows, n_best=50, tokens=1500).hypotheses()
+    assume(not any(one.slots for one in found))  # sentences with the same slots add up
     assert totals[found[0].text if found else ""] <= min(totals.values()) + ROUNDING
     if found:
         assert found[0].cost == pytest.approx(sounds[found[0].text], abs=ROUNDING)

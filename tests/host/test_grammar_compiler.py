@@ -14,7 +14,12 @@ from offhook.vocabulary import Vocabulary
 from offhook_tools.errors import OffhookError
 from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.model.fitted import Bench
-from offhook_tools.vocabulary.grammar.compiler import compile_grammar, compile_with_fillers
+from offhook_tools.vocabulary.grammar.compiler import (
+    compile_grammar,
+    compile_with_fillers,
+    compile_word_loop,
+)
+from offhook_tools.vocabulary.grammar.unpacking import words_of
 from offhook_tools.vocabulary.lists.entry import Entry
 from tests.support.spoken_rows import frame, rows_of, search
 
@@ -73,6 +78,8 @@ def exact(hear):
         ("red <NULL> blue | green <VOID>;", "red blue", "green, red"),
         ("/1/ red | /0/ blue;", "red", "blue"),
         ("red; public <t> = blue; <u> = green;", "red, blue", "green"),
+        ("<a;b> <GARBAGE>; <a;b> = red; <GARBAGE> = blue;", "red blue", "red, red green"),
+        ("/3.1e2/ red | / 8f / 10:30;", "red, 10:30", "blue"),
         ("public import grammar;", "public import grammar", "public"),
         ("<t> red <t>; <t> = blue | green;", "blue red green", "blue, blue red, red blue"),
         ("red green | red blue | red;", "red, red green, red blue", "red green blue"),
@@ -103,6 +110,46 @@ def test_exactly_the_written_language(compiled, exact, rules, inside, outside):
 )
 def test_tags(compiled, exact, rules, said, slots):
     assert exact(compiled(f"public <s> = {rules}"), said).slots == slots
+
+
+@pytest.mark.parametrize(
+    ("tag", "value"),
+    [
+        ("main menu", "main menu"),
+        ("'help'", "help"),
+        ("", ""),
+        ("out.a = 1; b = 2;", "out.a = 1; b = 2;"),
+        (r"if (a) { b \}", "if (a) { b }"),
+    ],
+)
+def test_any_other_tag_is_the_value(compiled, exact, tag, value):
+    found = exact(compiled(f"public <s> = help {{{tag}}} | agent {{live agent}};"), "help")
+    assert (found.value, found.slots) == (value, {})
+
+
+@pytest.mark.parametrize("saved_as", ["latin-1", "utf-8", "utf-16"])
+def test_the_header_names_the_encoding_unless_an_editor_changed_it(compiled, exact, saved_as):
+    source = "#JSGF V1.0 ISO8859-1 en;\ngrammar g;\npublic <a> = café | résumé;"
+    assert exact(compiled(source.encode(saved_as)), "café")
+
+
+def test_a_list_of_words_is_a_loop_that_can_be_read_back(lexicon, exact):
+    blob = Blob(compile_word_loop(["red", " ", "light  blue", "red"], lexicon))
+    assert exact(Vocabulary(blob, lexicon.model.firmware), "red light blue red")
+    assert words_of(blob) == {"red", "light blue"}
+
+
+def test_one_meaning_is_one_alternative_at_the_cost_of_all_its_sentences(compiled, hear):
+    apart = hear(compiled("public <s> = two {n=2} | too {n=3};"), "two").hypotheses()
+    together = hear(compiled("public <s> = two {n=2} | too {n=2};"), "two").hypotheses()
+    assert (len(apart), len(together)) == (2, 1)
+    assert apart[0].cost - together[0].cost == 6  # ln 2, in eighths
+
+
+def test_entries_with_no_value_stay_apart_though_their_slots_agree(compiled, hear, folder):
+    (folder / "names.txt").write_text("Jon Reed\nJohn Reid\n")
+    grammar = compiled("public <s> = <names.txt> please {polite=yes};")
+    assert len(hear(grammar, "john reed please").hypotheses()) == 2
 
 
 def test_a_file_as_an_editor_saves_it(compiled, exact):
@@ -179,13 +226,17 @@ def test_sentences_are_never_enumerated(compiled):
         ("<s> = red;", "no rule is public"),
         ("public <s> = /2/ red | blue;", r":1: in <s>: give a weight to every alternative"),
         ("public <s> = /-1/ red | /nan/ blue;", r":1: in <s>: the weight /-1/"),
-        ("public <s> = red {out.a = 1; b = 2;};", r":1: in <s>: a tag is"),
+        ("public <s> = (five:5 | ten:10) {n};", r":1: in <s>: 'five:5' is Rhasspy's"),
+        ("public <s> = (red | blue):colour;", r":1: in <s>: ':colour' is Rhasspy's"),
+        ("public <s> =\n volume (0..100);", r":2: in <s>: '0..100' is Rhasspy's"),
+        ("public <s> = play $movies;", r":1: in <s>: '\$movies' is Rhasspy's"),
+        ("#JSGF V1.0 Klingon;\npublic <s> = café;".encode("latin-1"), "no known encoding"),
         ("public <s> =\n\n red - blue;", r":3: in <s>: '-' cannot be spoken"),
         ("public <s> = red <s>;", "no sentence that a caller could finish"),
         ("public <s> = <absent.txt>;", r":1: in <s>: .*absent.txt: No such file"),
         ("public <s> = <../names.txt>;", "must be in the grammar's folder"),
         ("import <absent.*>; public <s> = red;", r":1: .*no absent.jsgf beside"),
-        ('<?xml version="1.0"?><grammar/>', r":1: not JSGF"),
+        ("name = red", r":1: not JSGF"),
         ("\npublic <s> = café;".encode("latin-1"), ":2: not UTF-8"),
         ("public <s> = " + "(" * 2000 + "red" + ")" * 2000 + ";", "nest more than 50 deep"),
         ("public <s> = red" + "{a}" * 2000 + ";", "nest more than 50 deep"),

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from offhook_tools.errors import OffhookError
+from offhook_tools.files import read_source
 from offhook_tools.lexicon.dictionary import Dictionary, Pronunciation
 from offhook_tools.lexicon.markup import line_of, name_of, read_xml
-from offhook_tools.model.folder import naming
 from offhook_tools.resources import DEFAULT_MODEL
 
 IPA_FILE = "ipa.toml"
@@ -29,8 +29,7 @@ def is_pls(content: bytes) -> bool:
 
 
 def read_pls(path: Path, model_folder: Path) -> Pls:
-    with naming(path):
-        root = read_xml(path, path.read_bytes())
+    root = read_xml(path, read_source(path))
     if name_of(root) != "lexicon":
         raise OffhookError(f"{path}: not PLS: it starts with <{name_of(root)}>, not <lexicon>")
     ipa, lexicon = _Ipa(model_folder), Pls({}, {})

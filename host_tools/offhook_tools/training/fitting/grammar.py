@@ -14,6 +14,7 @@ from scipy.special import softmax
 
 from offhook.acoustics import Acoustics
 from offhook.blob import GRAMMAR
+from offhook.foreground import START_AGAIN
 from offhook.graph import WIDEST_CHOICE
 from offhook.graph_search import SMALL_CHOICE, GraphSearch
 from offhook.model import COST_PER_NAT, Model
@@ -21,6 +22,8 @@ from offhook.picker import LEAST_VOWELS, Picker, rate
 from offhook.recognizer import Recognizer
 from offhook.result import Hypothesis, Settings
 from offhook.vocabulary import Vocabulary
+from offhook_tools.audio import SAMPLE_RATE
+from offhook_tools.evaluation.judge import wrong_slots
 from offhook_tools.evaluation.tempo import change_tempo
 from offhook_tools.evaluation.word_errors import count_edits
 from offhook_tools.manifest import Clip
@@ -29,19 +32,19 @@ from offhook_tools.training.fitting.tasks import Task
 
 DEFAULTS = {
     # Beam, word penalty, its rise for each doubling of the words, phoneme bonus, garbage cost.
-    "graph_search": [200, 0, 4, 12, 4],
+    "graph_search": [160, 8, 4, 12, 4],
     # In 256ths: what a vowel heard and a peak each add to the vowels, and a phoneme heard.
     "rate_estimate": [256, 0, 256],
     # The costs of a vowel and a phoneme too many or few, and the vowels in 100 s of fast speech.
     "rate_picker": [0, 0, 500],
 }
 BEAMS = (160, 200, 240)  # a narrower one would lose the rivals that confidence needs
-WORD_PENALTIES = range(-8, 57, 8)
-SLOPES = range(9)
-PHONEME_BONUSES = range(8, 33, 4)
+WORD_PENALTIES = range(0, 33, 8)
+SLOPES = range(0, 9, 2)
+PHONEME_BONUSES = range(4, 25, 4)
 VOWEL_COSTS, PHONEME_COSTS = (0, 2, 4, 8, 12, 16, 24), (0, 1, 2, 4, 8)
-FAST_TEMPOS = (1.4, 1.6)
-MOST_CLIPS = 150  # of each task
+FAST_TEMPOS = (1.4,)
+MOST_SAMPLES = 300 * SAMPLE_RATE  # of each task
 LEAST_TRIALS = 20  # with fewer, the defaults are a better guess
 ORDINARY_PERCENTILE = 90  # the picker leaves this share of the tasks' own speech alone
 KEPT_PERCENTILE = 90  # this share of right answers fit their speech better than garbage does
@@ -62,11 +65,13 @@ class _Trial:
     hypotheses: list[Hypothesis]
 
     def errors(self, hypothesis: Hypothesis | None) -> int:
-        """Wrong slots where the manifest has slots, and otherwise wrong words."""
-        if self.clip.slots is None:
-            return _word_errors(self.clip.text, hypothesis.text if hypothesis else "")
-        said, heard = self.clip.slots, hypothesis.slots if hypothesis else {}
-        return sum(said.get(slot) != heard.get(slot) for slot in said.keys() | heard.keys())
+        """Wrong slots or characters of the value, where the manifest has them; else wrong words."""
+        heard = hypothesis or Hypothesis("", "", b"", 0)
+        if self.clip.slots is not None:
+            return len(wrong_slots(self.clip.slots, heard.slots))
+        if self.clip.value:
+            return _word_errors(" ".join(self.clip.value), " ".join(heard.value))
+        return _word_errors(self.clip.text, heard.text)
 
 
 def fit(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
@@ -89,7 +94,10 @@ class _Recorder(Acoustics):
         super().wake()
 
     def next_row(self) -> bytearray | None:
-        if row := super().next_row():
+        row = super().next_row()
+        if row is START_AGAIN:
+            self.rows = []
+        elif row:
             self.rows.append(row[:])
         return row
 
@@ -99,7 +107,7 @@ def _play(model: Model, tasks: list[Task]) -> Iterator[_Trial]:
         vocabulary = Vocabulary(task.vocabulary, model)
         recorder = _Recorder(model)
         recognizer = Recognizer(model, (vocabulary.kind,), recorder)
-        step = -(-len(task.clips) // MOST_CLIPS)
+        step = -(-sum(map(len, task.audio)) // MOST_SAMPLES)
         for clip, audio in list(zip(task.clips, task.audio, strict=True))[:: step or 1]:
             # Only strings of words are sped up: they are what fast speech loses words from.
             for tempo in (1, *FAST_TEMPOS) if " " in clip.text else (1,):

@@ -1,119 +1,117 @@
-"""The grammars that need no file: yes or no, digit strings, and a list with fillers."""
-
-import re
-from collections import abc
+"""Builds the built-in grammars from the files in the model's folder."""
 
 from offhook.model import COST_PER_NAT
-from offhook_tools.errors import OffhookError
 from offhook_tools.lexicon.lexicon import Lexicon
-from offhook_tools.vocabulary.grammar.syntax import (
-    NULL,
-    Choice,
-    Expansion,
-    Reference,
-    Repeat,
-    Rule,
-    Word,
-    in_turn,
-    one_of,
-    optional,
+from offhook_tools.vocabulary.grammar import syntax
+from offhook_tools.vocabulary.grammar.names import (
+    PLACES,
+    BuiltIn,
+    built_in_files,
+    is_built_in,
+    parse_name,
 )
-from offhook_tools.vocabulary.lists.entry import Entry
-from offhook_tools.vocabulary.lists.packing import weight_cost
+from offhook_tools.vocabulary.grammar.pattern import Pattern, restricted
+from offhook_tools.vocabulary.grammar.sources import Sources
+from offhook_tools.vocabulary.grammar.srgs.linker import Linker
+from offhook_tools.vocabulary.grammar.syntax import Choice, Expansion, Word, in_turn, one_of
+from offhook_tools.vocabulary.language import read_letters
 
-NAMES = "yesno, digits, digits:N and digits:N-M"
-MOST_DIGITS = 64
-DIGITS = dict(
-    zip("oh zero one two three four five six seven eight nine".split(), "00123456789", strict=True)
-)
-RUNS = ("double", "triple")
-# A negative that is missing here is heard as the affirmative inside it.
-VERDICTS = {
-    "yes": ("right", "correct", "that's right", "that's correct", "that is correct"),
-    "no": (
-        *("wrong", "incorrect", "not right", "not correct", "that isn't right"),
-        *("that's wrong", "that's incorrect", "that's not right", "that's not correct"),
-        *("that is incorrect", "that is not correct"),
-    ),
-}
-ANSWERS = {"yes": ("yes", "yeah", "yep"), "no": ("no", "nope")}
-HESITATIONS = ("uh", "um", "er", "ah", "oh", "hmm", "huh", "hum")
-COURTESIES = ("please", "thanks", "thank you")
-FILLER_COST = COST_PER_NAT // 2  # so that "umbrella" is not "um" and some other entry
-SURPLUS_COST = COST_PER_NAT  # so that a tie goes to what follows the digits in a larger grammar
+__all__ = ["BuiltIns", "has_plain_value", "is_built_in"]
+
+STRINGS = ("digits", "code")  # and yesno: their words carry their values, so they need no scope
+CHECKED = ("date", "time")
+WORD_FOR_LETTER_COST = 2 * COST_PER_NAT  # "Bravo", beside "B"
+EXAMPLE_COST = 2 * COST_PER_NAT  # "as in Bob"
+REPEAT_COST = 4 * COST_PER_NAT  # "double B"
 
 
-def is_built_in(name: str) -> bool:
-    return name.partition(":")[0] in ("yesno", "digits")
+class BuiltIns:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._files = built_in_files(lexicon.model)
+        self._sources = Sources(lexicon)
+
+    def answer(self, name: str) -> Expansion:
+        """As a whole answer, with what callers say before and after it."""
+        wanted = parse_name(name)
+        if wanted.kind in ("yesno", "boolean") or not wanted.is_spoken:
+            return self.part(name)
+        before, after = self._rule(wanted.kind, "before"), self._rule("fillers", "after")
+        return in_turn(before, self.part(name), after)
+
+    def part(self, name: str, slot: str = "") -> Expansion:
+        """For a larger grammar. Outside any rule's scope, its value also fills `slot`."""
+        wanted = parse_name(name)
+        speech = self._speech(wanted) if wanted.is_spoken else syntax.VOID
+        item = one_of(speech, self._keys(wanted))
+        if has_plain_value(name) and not slot:
+            return item
+        check = "luhn" if wanted.has_luhn else wanted.kind * (wanted.kind in CHECKED)
+        return syntax.scoped(item, slot, check)
+
+    def _speech(self, wanted: BuiltIn) -> Expansion:
+        item = self._rule(wanted.kind)
+        if wanted.kind == "code":
+            item = syntax.Repeat(one_of(self._letter(), item))
+        return restricted(item, wanted.pattern, wanted.kind) if wanted.kind in STRINGS else item
+
+    def _keys(self, wanted: BuiltIn) -> Expansion:
+        if wanted.kind == "yesno":  # an application's own prompt says what its keys mean
+            return syntax.VOID
+        if wanted.kind == "boolean":
+            verdicts = zip(wanted.verdict_keys, ("true", "false"), strict=True)
+            return one_of(*(in_turn(syntax.key(k), syntax.assigning(v)) for k, v in verdicts))
+        if wanted.kind in STRINGS:
+            return _keyed_digits(wanted.pattern)
+        return self._rule("keys", wanted.kind)
+
+    def _letter(self) -> Expansion:
+        """One letter or a run of it, in the ways that names are spelled."""
+        letters = read_letters(self._lexicon.model)
+
+        def any_of(texts: list[str], value: str = "", cost: int = 0) -> Choice:
+            forms = self._lexicon.forms
+            return Choice(tuple((Word(t.rstrip("."), forms(t), value), cost) for t in texts))
+
+        def unreported(texts: list[str]) -> Choice:
+            return one_of(*(Word("", self._lexicon.forms(text)) for text in texts))
+
+        options: list[Expansion] = []
+        runs: dict[str, list[Expansion]] = {word: [] for word in letters.repeats}
+        for letter in sorted(set(letters.names) & set(PLACES["A"].lower())):
+            names, words = letters.names[letter], letters.alphabet.get(letter, [])
+            capital = letter.upper()
+            example = unreported(words + letters.examples.get(letter, []))
+            explained = Choice(((in_turn(unreported(letters.joiners), example), EXAMPLE_COST),))
+            options += [any_of(names, capital), any_of(words, capital, WORD_FOR_LETTER_COST)]
+            options.append(in_turn(one_of(any_of(names, capital)), explained))
+            for word, times in letters.repeats.items():
+                runs[word].append(any_of(names, capital * times))
+        options += [in_turn(any_of([word], "", REPEAT_COST), one_of(*runs[word])) for word in runs]
+        return one_of(*options)
+
+    def _rule(self, file: str, rule: str = "") -> Expansion:
+        linker = Linker(self._sources, self.part, is_lenient=True)
+        document = linker.open(self._files[f"{file}.abnf"])
+        if rule == "before" and rule not in document.rules:
+            return self._rule("fillers", rule)
+        return linker.named(document, rule)
 
 
-def built_in(name: str, lexicon: Lexicon) -> Expansion:
-    if name == "yesno":
-        return with_fillers(_yes_or_no(lexicon), lexicon)
-    if name == "digits":
-        return Repeat(one_of(*_digit_runs(lexicon)))
-    if counts := re.fullmatch(r"digits:([0-9]{1,3})(?:-([0-9]{1,3}))?", name):
-        least, most = int(counts[1]), int(counts[2] or counts[1])
-        if 1 <= least <= most <= MOST_DIGITS:
-            return _counted_digits(least, most, lexicon)
-    raise OffhookError(
-        f"{name}: the built-in grammars are {NAMES}, where 1 <= N <= M <= {MOST_DIGITS}"
-    )
+def has_plain_value(name: str) -> bool:
+    """True for digits and yesno, whose values run on into their neighbours' in a JSGF grammar."""
+    wanted = parse_name(name)
+    return wanted.kind in ("digits", "yesno") and not wanted.has_luhn
 
 
-def with_fillers(item: Expansion, lexicon: Lexicon) -> Expansion:
-    some = optional(Repeat(_filler(HESITATIONS + COURTESIES, lexicon)))
-    return in_turn(some, item, some)
-
-
-def any_entry(entries: abc.Sequence[Entry]) -> Choice:
-    words = [Word(entry.text, entry.forms, entry.value, is_entry=True) for entry in entries]
-    return weighted(words, [entry.weight for entry in entries])
-
-
-def weighted(options: abc.Sequence[Expansion], weights: abc.Sequence[float]) -> Choice:
-    """Only ratios matter, as in a list. An option of weight 0 cannot be said."""
-    heaviest = max(weights)
-    return Choice(
-        tuple(
-            (option, weight_cost(weight, heaviest))
-            for option, weight in zip(options, weights, strict=True)
-            if weight
-        )
-    )
-
-
-def _yes_or_no(lexicon: Lexicon) -> Expansion:
-    options: list[Expansion] = []
-    for value, verdicts in VERDICTS.items():
-        # In "no, that's wrong" the verdict is a filler, so that a plain "no" does not wait for it.
-        echo = optional(_filler([text for text in verdicts if text.startswith("that")], lexicon))
-        rest = Reference(Rule(value, echo))
-        options += [in_turn(Word(one, lexicon.forms(one), value), rest) for one in ANSWERS[value]]
-        options += [Word(one, lexicon.forms(one), value) for one in verdicts]
-    return one_of(*options)
-
-
-def _filler(texts: abc.Sequence[str], lexicon: Lexicon) -> Choice:
-    return Choice(tuple((Word("", lexicon.forms(text)), FILLER_COST) for text in texts))
-
-
-def _digit_runs(lexicon: Lexicon) -> list[Expansion]:
-    """The ways to say one digit, two of the same, and three."""
-    once, twice, thrice = (
-        one_of(*(Word(text, lexicon.forms(text), digit * times) for text, digit in DIGITS.items()))
-        for times in (1, 2, 3)
-    )
-    double, triple = (Word(text, lexicon.forms(text)) for text in RUNS)
-    return [once, in_turn(double, twice), in_turn(triple, thrice)]
-
-
-def _counted_digits(least: int, most: int, lexicon: Lexicon) -> Expansion:
-    runs = _digit_runs(lexicon)
-    surplus = (Word(text, lexicon.forms(text), is_surplus=True) for text in (*DIGITS, *RUNS))
-    end = Choice(((NULL, 0), (Repeat(one_of(*surplus)), SURPLUS_COST)))
-    rests = [Reference(Rule("digits", end))]  # what may follow one more digit, two more, and so on
-    for said in range(most - 1, -1, -1):
-        options = [in_turn(run, rest) for run, rest in zip(runs, rests, strict=False)]
-        rests.insert(0, Reference(Rule("digits", one_of(*options, *[NULL] * (said >= least)))))
-    return rests[0]
+def _keyed_digits(pattern: Pattern | None) -> Expansion:
+    digit = one_of(*map(syntax.key, PLACES["9"]))
+    if pattern is None:
+        return syntax.Repeat(digit)
+    if not pattern.fits(0, "0" * len(pattern.places)):  # a key is three letters: refuse them all
+        return Word("#", syntax.key("#").forms, is_surplus=True, is_key=True)
+    rest: Expansion = syntax.VOID
+    for count in range(len(pattern.places), -1, -1):
+        options = [in_turn(digit, rest), *[syntax.NULL] * (count in pattern.lengths)]
+        rest = syntax.Reference(syntax.Rule("digits", one_of(*options)))
+    return rest

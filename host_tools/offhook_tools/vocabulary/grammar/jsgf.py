@@ -7,26 +7,23 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from offhook_tools.errors import OffhookError
-from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.vocabulary.grammar import syntax
-from offhook_tools.vocabulary.grammar.built_in import any_entry, built_in, is_built_in, weighted
+from offhook_tools.vocabulary.grammar.built_in import BuiltIns, has_plain_value
+from offhook_tools.vocabulary.grammar.names import is_built_in
+from offhook_tools.vocabulary.grammar.sources import Sources, decode, is_list, within_limit
 from offhook_tools.vocabulary.grammar.syntax import MOST_NESTING, Expansion, Reference, Rule
-from offhook_tools.vocabulary.lists.directory import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_entries
-from offhook_tools.vocabulary.lists.packing import MOST_TEXT_BYTES
-from offhook_tools.vocabulary.lists.source import read_source
 
-MOST_SOURCE_BYTES = 2_000_000  # of a grammar and its imports
 GRAMMAR_SUFFIXES = (".jsgf", ".gram")
-LIST_SUFFIXES = (".txt", *TABLE_SUFFIXES, *WORKBOOK_SUFFIXES)
-SPECIAL_RULES: dict[str, Expansion] = {
-    "NULL": syntax.NULL,
-    "VOID": syntax.VOID,
-    "GARBAGE": syntax.Garbage(),
+# These are words to JSGF, but whoever wrote them meant Rhasspy's extensions.
+_DIALECT = {
+    r"(?![0-9]+(:[0-9]{2})+\w*$).*:.*": "a substitution: write `five {minutes=5}`",
+    r".*[0-9]\.\.-?[0-9].*": "a range: write <number>, or the numbers themselves",
+    r"\$[^\W\d].*": "a slot list: write <names.txt>",
+    r".+![^\W\d].*": "a converter: leave it out",
 }
 
 _JSGF = r"""
@@ -43,10 +40,10 @@ option: [WEIGHT] item+
 
 HEADER: /#JSGF[^;\n]*;/i
 PUBLIC: "public"
-NAME: /<[^<>;\n]+>/
+NAME: /<[^<>;\n]+>|<[^<>\s]+>/
 WORD: /[^\s;=|*+<>()\[\]{}\/"]+/
 QUOTED: /"(?:[^"\\\n]|\\.)*"/
-TAG: /\{(?:[^{}\\]|\\.)*\}/
+TAG: /\{(?:[^}\\]|\\[\s\S])*\}/
 WEIGHT: /\/[^\/*\n][^\/\n]*\//
 %ignore /\s+/
 %ignore /\/\/[^\n]*/
@@ -65,18 +62,18 @@ class _Grammar:
     bodies: list[tuple[Rule, Tree[Token]]] = field(default_factory=list)
 
 
-def read_jsgf(path: Path, lexicon: Lexicon) -> Expansion:
+def read_jsgf(path: Path, sources: Sources, built_ins: BuiltIns) -> Expansion:
     """Any of the file's public rules."""
-    return _Reader(lexicon).read(path)
+    return _Reader(sources, built_ins).read(path)
 
 
 class _Reader:
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+    def __init__(self, sources: Sources, built_ins: BuiltIns) -> None:
+        self._sources, self._lexicon, self._built_ins = sources, sources.lexicon, built_ins
         self._grammars: dict[str, _Grammar] = {}
         self._unread: list[_Grammar] = []  # parsed, but with empty rules: imports may be circular
         self._outside: dict[tuple[Path, str], Rule] = {}  # lists and built-in grammars
-        self._source_bytes = 0
+        self._typed: dict[Rule, str] = {}  # the built-ins that fill a slot with their value
 
     def read(self, path: Path) -> Expansion:
         root = self._open(path)
@@ -95,14 +92,7 @@ class _Reader:
         key = os.path.realpath(path)
         if key in self._grammars:
             return self._grammars[key]
-        content = read_source(path)
-        self._source_bytes += len(content)
-        if self._source_bytes > MOST_SOURCE_BYTES:
-            raise OffhookError(
-                f"{path}: a grammar and its imports may have {MOST_SOURCE_BYTES:,} bytes; "
-                "move long choices to list files"
-            )
-        tree: Any = _parse(path, content)
+        tree: Any = _parse(path, decode(path, self._sources.read(path)))
         _, name, *statements = tree.children
         grammar = self._grammars[key] = _Grammar(path, str(name or path.stem))
         for statement in statements:
@@ -111,7 +101,7 @@ class _Reader:
                 continue
             is_public, name, body = statement.children
             rule = Rule(name[1:-1].strip(), syntax.VOID)
-            if rule.name in grammar.rules or rule.name in SPECIAL_RULES:
+            if rule.name in grammar.rules or rule.name in ("NULL", "VOID"):
                 raise OffhookError(f"{path}:{name.line}: {name} is already defined")
             grammar.rules[rule.name] = rule
             grammar.bodies.append((rule, body))
@@ -176,11 +166,11 @@ class _Reader:
             return syntax.one_of(*options) if options[1:] else options[0]
         if len(weights) != len(options):
             raise self._fault(weights[0], "give a weight to every alternative, or to none")
-        return weighted(options, [self._weight(weight) for weight in weights])
+        return syntax.weighted(options, [self._weight(weight) for weight in weights])
 
     def _weight(self, token: Token) -> float:
         try:
-            weight = float(token[1:-1].strip().removesuffix("f"))
+            weight = float(token[1:-1].strip().rstrip("fF"))
         except ValueError:
             weight = math.nan
         if not 0 <= weight < math.inf:
@@ -188,24 +178,33 @@ class _Reader:
         return weight
 
     def _tagged(self, item: Expansion, token: Token) -> Expansion:
-        slot, equals, literal = (part.strip() for part in _text(token).partition("="))
-        if not re.fullmatch(r"[\w.-]+", slot) or literal.endswith(";"):
-            raise self._fault(token, "a tag is {slot} or {slot=value}; scripts are not run")
-        if max(len(slot.encode()), len(literal.encode())) > MOST_TEXT_BYTES:
-            raise self._fault(
-                token, f"a tag's slot and value may have {MOST_TEXT_BYTES} bytes each"
+        """`{slot}` and `{slot=text}` fill a slot. Any other tag is the application's to read."""
+        text = _text(token).strip()
+        slot, equals, literal = (part.strip() for part in text.partition("="))
+        try:
+            if not re.fullmatch(r"[\w.-]+", slot) or literal.endswith(";"):
+                value = within_limit(re.sub(r"^([\"'])([^\"']*)\1$", r"\2", text))
+                return syntax.in_turn(item, syntax.scoped(syntax.assigning(value)))
+            name = self._typed.get(item.rule) if isinstance(item, Reference) else None
+            if name and not equals:
+                return self._built_ins.part(name, within_limit(slot))
+            return syntax.Tagged(
+                item, within_limit(slot), within_limit(literal) if equals else None
             )
-        return syntax.Tagged(item, slot, literal if equals else None)
+        except OffhookError as error:
+            raise self._fault(token, str(error)) from None
 
     def _word(self, token: Token) -> Expansion:
-        text = " ".join(_text(token).split())
-        if len(text.encode()) > MOST_TEXT_BYTES:
-            raise OffhookError(f"{text[:20]!r}... passes the limit of {MOST_TEXT_BYTES} bytes")
+        text = within_limit(" ".join(_text(token).split()))
+        for pattern, advice in _DIALECT.items():
+            if token.type == "WORD" and re.fullmatch(pattern, text):
+                raise OffhookError(f"{text!r} is Rhasspy's way to write {advice}; or quote it")
         return syntax.Word(text, self._lexicon.forms(text))
 
     def _reference(self, token: Token) -> Expansion:
         name = token[1:-1].strip()
-        return SPECIAL_RULES.get(name) or Reference(self._find(name), self._place(token))
+        special = None if name in self._grammar.rules else syntax.SPECIAL_RULES.get(name)
+        return special or Reference(self._find(name), self._place(token))
 
     def _find(self, name: str) -> Rule:
         grammar = self._grammar
@@ -219,25 +218,23 @@ class _Reader:
             if others:
                 raise OffhookError(f"<{name}> is in two imports: write <grammar.{last}>")
             return rule
-        if is_built_in(name) or name.partition("?")[0].lower().endswith(LIST_SUFFIXES):
-            key = grammar.path.parent, name
-            if key not in self._outside:
-                body = built_in(name, self._lexicon) if is_built_in(name) else self._list(name)
-                self._outside[key] = Rule(name, body)
-            return self._outside[key]
+        if is_built_in(name) or is_list(name):
+            return self._outside_rule(name)
         if package and last != "*":
             return self._public_rules(package, last)[last]
         raise OffhookError(f"<{name}> is not defined")
 
-    def _list(self, name: str) -> Expansion:
-        file, _, query = name.partition("?")
-        if os.path.isabs(file) or ".." in Path(file).parts or "\0" in file:
-            raise OffhookError(f"{file!r}: a list must be in the grammar's folder, or below it")
-        columns = parse_qs(query, keep_blank_values=True)
-        if columns.keys() - {"say", "value"}:
-            raise OffhookError(f"choose columns as in <{file}?say=Name&value=Extension>")
-        path, value = self._grammar.path.parent / file, columns.get("value", [None])[-1]
-        return any_entry(read_entries(path, self._lexicon, say=columns.get("say"), value=value))
+    def _outside_rule(self, name: str) -> Rule:
+        folder = self._grammar.path.parent
+        if (folder, name) not in self._outside:
+            rule = self._outside[folder, name] = Rule(name, syntax.VOID)
+            if is_list(name):
+                rule.body = self._sources.any_entry(folder, name)
+            else:
+                rule.body = self._built_ins.part(name)
+                if not has_plain_value(name):
+                    self._typed[rule] = name
+        return self._outside[folder, name]
 
     def _place(self, node: Any) -> str:
         while not isinstance(node, Token):
@@ -253,12 +250,7 @@ def _parser() -> Lark:
     return Lark(_JSGF, parser="lalr")
 
 
-def _parse(path: Path, content: bytes) -> Tree[Token]:
-    try:
-        text = "\n".join(content.decode("utf-8-sig").splitlines())
-    except UnicodeDecodeError as error:
-        line = len(error.object[: error.start + 1].splitlines())
-        raise OffhookError(f"{path}:{line}: not UTF-8: save it as UTF-8 text") from None
+def _parse(path: Path, text: str) -> Tree[Token]:
     try:
         return _parser().parse(text)
     except UnexpectedInput as error:

@@ -1,5 +1,7 @@
-"""Packs a graph of words as arcs between phonemes; docs/grammars.md describes the file."""
+"""Packs a graph of words as arcs between phonemes; docs/formats.md describes the file."""
 
+import heapq
+import math
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,18 +12,19 @@ import numpy as np
 
 from offhook import beam, graph
 from offhook.blob import GRAMMAR, PIECE_BYTES
+from offhook.model import COST_PER_NAT
+from offhook.semantics import ENTRY, PLAIN, SURPLUS
 from offhook_tools.errors import OffhookError
 from offhook_tools.model.container import ContainerWriter
 from offhook_tools.model.inventory import Inventory
-from offhook_tools.vocabulary.grammar.syntax import Garbage, Word
+from offhook_tools.vocabulary.grammar.syntax import Garbage, Tag, Word, leading_to
 from offhook_tools.vocabulary.grammar.word_graph import (
     END,
+    KEYS_START,
     START,
     Jump,
     Step,
-    Tag,
     WordGraph,
-    leading_to,
 )
 
 
@@ -53,6 +56,7 @@ class _Packer:
         firsts = dict(zip(sets, accumulate(map(len, sets), initial=0), strict=False))
         self._jump_sets = firsts
         self._nodes = {state: firsts[jumps] for state, jumps in words.jumps.items()}
+        self._branches: dict[tuple[tuple[int, int, int], ...], int] = {}  # each node's first arc
         self._open_states = _open_states(words)
 
     def pack(self, inventory: Inventory) -> bytes:
@@ -70,58 +74,64 @@ class _Packer:
         names = writer.word_addresses(2 * len(self._arcs))[::2] // 4
         links = np.where(targets < 0, 0, names[targets])
         writer.add_words(np.column_stack([links << beam.TARGET_SHIFT | units, outputs]).ravel())
-        spoken = {
-            (step.word.text, step.word.value)
-            for steps in self._words.steps.values()
-            for step in steps
-            if _is_spoken(step.word)
-        }
-        widest = max(map(len, self._words.steps.values()))
+        trees = self._words.steps.values()
+        spoken = {_identity(s.word) for steps in trees for s in steps if _is_spoken(s.word)}
+        layout = [names[self._nodes[START]], max(len(spoken), 1), _widest_choice(self._words)]
+        if KEYS_START in self._nodes:
+            layout.append(names[self._nodes[KEYS_START]])
         writer.add_integers("inventory", [inventory.checksum])
-        writer.add_integers("layout", [names[self._nodes[START]], len(spoken), widest])
+        writer.add_integers("layout", layout)
         return writer.finish()
 
     def _add_tree(self, steps: list[Step]) -> int:
-        """Add the prefix tree of these words, and give its first arc."""
-        arcs = self._arcs
-        root = [len(arcs)]
+        """Add the prefix tree of these words, and give its first arc.
+
+        Each arc pays for the likeliest word beyond it, so that an unlikely one is dropped early.
+        """
         cheapest: dict[tuple[bytes, int, int], _Path] = {}
         for path in sorted(path for step in steps for path in self._paths(step)):
             cheapest.setdefault((path.phonemes, path.output, path.target), path)
-        pending = [(root, list(cheapest.values()), 0)]
-        while pending:
-            parent, paths, depth = pending.pop()
-            parent[0] = len(arcs)
-            for unit, group in groupby(paths, lambda path: path.phonemes[depth]):  # noqa: B023
-                longer = []
-                for path in group:
-                    if len(path.phonemes) > depth + 1:
-                        longer.append(path)
-                        continue
-                    flags = beam.OPEN * (path.target in self._open_states)
-                    output = _with_cost(path.output, path.cost)
-                    arcs.append([self._nodes[path.target], flags | unit, output])
-                if longer:
-                    flags = beam.OPEN * any(depth + 1 in path.word_ends for path in longer)
-                    arcs.append([-1, flags | unit, 0])
-                    pending.append((arcs[-1], longer, depth + 1))
-            arcs[-1][1] |= beam.LAST
-        return root[0]
+        return self._add_branches(list(cheapest.values()), 0, 0)
+
+    def _add_branches(self, paths: list[_Path], depth: int, paid: int) -> int:
+        """Add the node for paths that agree up to `depth`, unless another tree has its twin."""
+        arcs: list[tuple[int, int, int]] = []
+        for unit, group in groupby(paths, lambda path: path.phonemes[depth]):
+            longer = []
+            for path in group:
+                if len(path.phonemes) > depth + 1:
+                    longer.append(path)
+                    continue
+                flags = beam.OPEN * (path.target in self._open_states)
+                output = _with_cost(path.output, path.cost - paid)
+                arcs.append((self._nodes[path.target], flags | unit, output))
+            if longer:
+                flags = beam.OPEN * any(depth + 1 in path.word_ends for path in longer)
+                least = min(path.cost for path in longer)
+                target = self._add_branches(longer, depth + 1, least)
+                arcs.append((target, flags | unit, _with_cost(0, least - paid)))
+        first = self._branches.setdefault(tuple(arcs), len(self._arcs))
+        if first == len(self._arcs):
+            self._arcs += map(list, arcs)
+            self._arcs[-1][1] |= beam.LAST
+        return first
 
     def _paths(self, step: Step) -> Iterable[_Path]:
         word = step.word
         if not isinstance(word, Word):
             yield _Path(bytes([beam.ANY]), 0, step.target, step.cost)
             return
-        kind = graph.SURPLUS if word.is_surplus else graph.ENTRY if word.is_entry else graph.PLAIN
+        kind = SURPLUS if word.is_surplus else ENTRY if word.is_entry else PLAIN
         address = self._add(_record(kind, step.depth, word.text, word.value), 1) if word.text else 0
         for form in word.forms:
             phonemes = b"".join(form)
-            output = self._add(struct.pack("<IB", address, len(phonemes)) + phonemes, 4)
-            word_ends = tuple(accumulate(map(len, form[:-1]))) if address else ()
-            yield _Path(
-                phonemes, output + beam.SPOKEN * bool(address), step.target, step.cost, word_ends
-            )
+            sounds = phonemes * (not word.is_pause)
+            record = struct.pack(graph.FORM_FORMAT, address, len(sounds)) + sounds
+            weight = bytes([min(step.cost, 255)]) * bool(step.cost)
+            flags = beam.SPOKEN * bool(address) + beam.WEIGHTED * bool(weight)
+            word_ends = tuple(accumulate(map(len, form[:-1]))) if _is_spoken(word) else ()
+            output = self._add(record + weight, 4) + flags
+            yield _Path(phonemes, output, step.target, step.cost, word_ends)
 
     def _jump_output(self, jump: Jump) -> int:
         record = bytes([len(jump.tags)]) + b"".join(map(_tag_record, jump.tags))
@@ -137,7 +147,26 @@ class _Packer:
 
 
 def _is_spoken(word: Word | Garbage) -> TypeGuard[Word]:
-    return isinstance(word, Word) and bool(word.text) and not word.is_surplus
+    return isinstance(word, Word) and bool(word.text) and not (word.is_surplus or word.is_key)
+
+
+def _identity(word: Word | Garbage) -> object:
+    return (word.text, word.is_entry and word.value) if isinstance(word, Word) else word
+
+
+def _widest_choice(words: WordGraph) -> int:
+    """The most words that compete, one that the weights make unlikely counting for a part."""
+    widest, reached, heap = 0.0, set(), [(0, START)]
+    while heap:
+        cost, state = heapq.heappop(heap)
+        for jump in words.jumps[state]:
+            if jump.target != END and jump.target not in reached:
+                reached.add(jump.target)
+                onward = [(cost + jump.cost + s.cost, s.target) for s in words.steps[jump.target]]
+                widest = max(widest, sum(math.exp(-one / COST_PER_NAT) for one, _ in onward))
+                for one in set(onward):
+                    heapq.heappush(heap, one)
+    return round(widest)
 
 
 def _open_states(words: WordGraph) -> set[int]:
@@ -158,8 +187,7 @@ def _with_cost(output: int, cost: int) -> int:
 
 
 def _tag_record(tag: Tag) -> bytes:
-    kind = graph.CAPTURE if tag.literal is None else graph.LITERAL
-    return _record(kind, tag.depth, tag.slot, tag.literal or "")
+    return _record(tag.kind, tag.depth, tag.first, tag.second)
 
 
 def _record(kind: int, depth: int, first: str, second: str) -> bytes:

@@ -4,8 +4,10 @@ import heapq
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple
 
+from offhook.semantics import CAPTURE, LITERAL
 from offhook_tools.errors import OffhookError
 from offhook_tools.vocabulary.grammar import syntax
 from offhook_tools.vocabulary.grammar.syntax import (
@@ -14,20 +16,16 @@ from offhook_tools.vocabulary.grammar.syntax import (
     Garbage,
     Reference,
     Rule,
+    Tag,
     Word,
+    leading_to,
 )
 
-START, END = 0, 1
+START, END, KEYS_START = 0, 1, 2
 MOST_SIZE = 1_500_000  # phonemes, with every rule written out wherever it is used
 MOST_JUMPS = 250  # from one state
 _JUMP_SIZE = 4  # in phonemes: a jump, bracket or reference is about this much work
 _FEW_JUMPS = 8
-
-
-class Tag(NamedTuple):
-    slot: str
-    literal: str | None
-    depth: int  # how many tags that capture words enclose its item, itself included
 
 
 class Step(NamedTuple):
@@ -55,7 +53,10 @@ class State:
 
 @dataclass(frozen=True)
 class WordGraph:
-    """A sentence is a jump from START, a step, a jump, and so on to END. Nothing is a dead end."""
+    """A sentence is a jump from START, a step, a jump, and so on to END. Nothing is a dead end.
+
+    Keys have sentences of their own, from KEYS_START, if `jumps` has it.
+    """
 
     steps: dict[int, list[Step]]
     jumps: dict[int, tuple[Jump, ...]]  # the cheapest to each place, that to END first
@@ -64,7 +65,9 @@ class WordGraph:
 def build_word_graph(root: Expansion, name: str) -> WordGraph:
     """`name` is the grammar's, for messages."""
     builder = _Builder(name)
-    builder.expand(root)
+    builder.expand(root, START)
+    if builder.has_keys:
+        builder.expand(root, KEYS_START)
     builder.drop_dead_ends()
     builder.shorten_jumps()
     return builder.finish()
@@ -73,7 +76,8 @@ def build_word_graph(root: Expansion, name: str) -> WordGraph:
 class _Builder:
     def __init__(self, name: str) -> None:
         self._name = name
-        self._states = [State(), State()]
+        self.has_keys = False
+        self._states = [State(), State(), State()]
         self._size = 0
         # A rule is written out once for each state that follows it, so right recursion is a loop.
         self._rule_starts: dict[tuple[Rule, int, int], int] = {}
@@ -81,8 +85,10 @@ class _Builder:
         self._rule_end = END
         self._callers: tuple[Reference, ...] = ()  # those that have something left to do
 
-    def expand(self, root: Expansion) -> None:
-        self._add(root, START, END, 0, 0)
+    def expand(self, root: Expansion, origin: int) -> None:
+        self._wants_keys = origin == KEYS_START
+        self._rule_starts, self._rule_end, self._callers = {}, END, ()
+        self._add(root, origin, END, 0, 0)
         while self._unwritten:
             body, start, self._rule_end, depth, self._callers = self._unwritten.pop()
             self._add(body, start, self._rule_end, 0, depth)
@@ -92,6 +98,10 @@ class _Builder:
         self._grow(_JUMP_SIZE)
         state = self._states[start]
         match item:
+            case Word(is_key=is_key) if is_key != self._wants_keys:
+                self.has_keys = True
+            case Garbage() if self._wants_keys:
+                state.jumps.append(Jump(end, cost))
             case Word(forms=forms):
                 self._grow(sum(len(word) for form in forms for word in form) - _JUMP_SIZE + 1)
                 state.steps.append(Step(item, end, cost, depth))
@@ -109,26 +119,31 @@ class _Builder:
                 self._add(repeated, loop, self._new_state(Jump(end), Jump(loop)), 0, depth)
             case syntax.Tagged(tagged, slot, literal):
                 depth += literal is None
-                after = self._new_state(Jump(end, 0, (Tag(slot, literal, depth),)))
-                self._add(tagged, start, after, cost, depth)
+                tag = Tag(CAPTURE if literal is None else LITERAL, slot, literal or "", depth)
+                self._add(tagged, start, self._new_state(Jump(end, 0, (tag,))), cost, depth)
+            case syntax.Action(tags):
+                state.jumps.append(Jump(end, cost, tags))
             case Reference():
                 state.jumps.append(Jump(self._rule_start(item, end, depth), cost))
 
     def _add_options(
         self, options: tuple[tuple[Expansion, int], ...], start: int, end: int, depth: int
     ) -> None:
-        """Options that begin alike share their beginning, or each would take a token."""
-        after: dict[tuple[int, Expansion], int] = {}
-        for option, cost in options:
+        """Options that begin alike share their beginning, or each would take a token.
+
+        It bears the cost of the likeliest of them, and the last item bears the rest.
+        """
+        after: dict[tuple[int, Expansion], tuple[int, int]] = {}  # a state, and the cost so far
+        for option, cost in sorted(options, key=itemgetter(1)):
             items = option.items if isinstance(option, syntax.Sequence) else (option,)
-            state = start
+            state, paid = start, 0
             for item in items[:-1]:
-                if (state, item) not in after:
-                    after[state, item] = self._new_state()
-                    self._add(item, state, after[state, item], 0, depth)
-                state = after[state, item]
+                if (shared := after.get((state, item))) is None:
+                    shared = after[state, item] = self._new_state(), cost
+                    self._add(item, state, shared[0], cost - paid, depth)
+                state, paid = shared
             if items:
-                self._add(items[-1], state, end, cost, depth)
+                self._add(items[-1], state, end, cost - paid, depth)
             else:
                 self._states[start].jumps.append(Jump(end, cost))
 
@@ -209,7 +224,10 @@ class _Builder:
 
     def finish(self) -> WordGraph:
         graph = WordGraph({}, {})
-        pending = [START]
+        speech, keys = self._states[START], self._states[KEYS_START]
+        pending = [START] + [KEYS_START] * bool(keys.steps or keys.jumps)
+        if not (speech.steps or speech.jumps):  # it is for keys alone
+            speech.jumps.append(Jump(END))
         while pending:
             source = pending.pop()
             if source not in graph.jumps:
@@ -220,6 +238,8 @@ class _Builder:
                         pending += [step.target for step in graph.steps[jump.target]]
         if not any(isinstance(s.word, Word) for steps in graph.steps.values() for s in steps):
             raise OffhookError(f"{self._name}: there is no sentence that a caller could finish")
+        if all(jump.target == END for jump in graph.jumps.get(KEYS_START, ())):
+            graph.jumps.pop(KEYS_START, None)
         return graph
 
     def _closure(self, source: int) -> tuple[Jump, ...]:
@@ -247,17 +267,3 @@ class _Builder:
                 longer = Jump(target, run.cost + cost, run.tags + tags)
                 heapq.heappush(heap, (longer.cost, order, longer))
         return tuple(sorted(found, key=lambda jump: (jump.target != END, jump.target)))
-
-
-def leading_to(goals: set[int], links: list[tuple[int, int]]) -> set[int]:
-    """The goals, and every state from which links `(source, target)` lead to one."""
-    sources: dict[int, list[int]] = {}
-    for source, target in links:
-        sources.setdefault(target, []).append(source)
-    reached, pending = set(goals), list(goals)
-    while pending:
-        for source in sources.get(pending.pop(), ()):
-            if source not in reached:
-                reached.add(source)
-                pending.append(source)
-    return reached
