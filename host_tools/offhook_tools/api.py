@@ -185,18 +185,25 @@ class Stream:
         self._recognizer.start(vocabulary, settings)
         self._delay_samples = model.firmware.delay_frames * _FRAME_SAMPLES
         self._recent = np.empty(0, np.int16)  # the last samples, to hear again after an answer
+        self._waiting = bytearray()  # samples that have been fed, and not yet heard
         self._position = self._started_at = 0  # in samples
 
     def feed(self, audio: Audio) -> list[Result]:
         """Take 16-bit little-endian bytes, int16 or floats. Give the answers that ended in them."""
-        return list(self._hear(self._converter.convert(audio)))
+        self._waiting += self._converter.convert(audio).data
+        # An answer can only end with a block, so small pieces wait for one.
+        taken = 0 if self._recognizer.is_done else self._position - self._started_at
+        if len(self._waiting) // 2 < BLOCK_SAMPLES - taken % BLOCK_SAMPLES:
+            return []
+        return self._hear_waiting()
 
     def finish(self) -> list[Result]:
         """The audio has ended. Give the remaining answers: at least one, if only a no-input.
 
         The stream may be fed again, and its times run on.
         """
-        results = list(self._hear(self._converter.convert(b"", is_last=True)))
+        self._waiting += self._converter.convert(b"", is_last=True).data
+        results = self._hear_waiting()
         self._converter = Converter(self._rate)
         self._begin()
         self._recognizer.finish()
@@ -204,6 +211,10 @@ class Stream:
         padded = self._position - self._started_at + self._delay_samples + _FRAME_SAMPLES
         padded += -padded % BLOCK_SAMPLES
         return [*results, self._answer(self._started_at + padded - self._delay_samples)]
+
+    def _hear_waiting(self) -> list[Result]:
+        samples, self._waiting = np.frombuffer(self._waiting, np.int16), bytearray()
+        return list(self._hear(samples))
 
     def _begin(self) -> None:
         if self._recognizer.is_done:

@@ -54,7 +54,7 @@ def fit(
         if min(right, len(answers[kind]) - right) >= LEAST_OF_EACH:
             table, truths, shares = zip(*answers[kind], strict=True)
             fitted[name] = fit_logistic(table, truths, shares, RISING).tolist()
-    weights = fitted["list_odds"]
+    weights = fitted[TABLES[tasks[0].vocabulary.kind]]
     if kept := [probability(int(np.dot(weights, one.evidence))) for one in first if one.is_right]:
         threshold = np.clip(np.quantile(kept, 1 - RIGHT_ANSWERS_KEPT), *THRESHOLD_RANGE)
         fitted["thresholds"] = [int(threshold), SURE_THRESHOLD]
