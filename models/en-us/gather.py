@@ -1,18 +1,19 @@
-"""Write the manifests of the English model's two large corpora. See README.md here."""
+"""Write the manifests of the English model's large corpora and its music. See README.md here."""
 
+import argparse
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import typer
 from anyascii import anyascii
 
 from offhook_tools.manifest import Clip
 from offhook_tools.training.corpus import read_corpus
 
 TEST_SPEAKERS = "61 84 116 121 174 237 251 260 367 533 700 1255 1462 1585 1688 2033".split()
+TEST_MUSIC = "reno_project-system"
 MOST_CLIPS_A_SPEAKER = 150
 LEAST_LABEL_CHANCE = 0.3  # of a model-labelled sentence's least sure token
 
@@ -53,12 +54,17 @@ def write(clips: Iterable[Clip], path: Path) -> None:
     path.write_text("".join(lines), "utf-8")
 
 
-def main(librispeech_folder: Path, common_voice_folder: Path, labels: Path, out: Path) -> None:
-    """Write librispeech.jsonl and common-voice.jsonl in OUT."""
-    out.mkdir(parents=True, exist_ok=True)
-    write(librispeech(librispeech_folder.resolve()), out / "librispeech.jsonl")
-    write(common_voice(common_voice_folder.resolve(), labels), out / "common-voice.jsonl")
+def music(folder: Path) -> Iterator[Clip]:
+    tracks = (path for path in sorted(folder.glob("*.wav")) if path.stem != TEST_MUSIC)
+    return (Clip(audio_filepath=path, kind="music") for path in tracks)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("librispeech", "common_voice", "labels", "music", "out"):
+        parser.add_argument(name, type=lambda text: Path(text).resolve())
+    given = parser.parse_args()
+    given.out.mkdir(parents=True, exist_ok=True)
+    write(librispeech(given.librispeech), given.out / "librispeech.jsonl")
+    write(common_voice(given.common_voice, given.labels), given.out / "common-voice.jsonl")
+    write(music(given.music), given.out / "music.jsonl")

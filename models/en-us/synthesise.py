@@ -3,6 +3,7 @@
 Each voice is given the dictionary's phonemes, not spelling. See README.md here.
 """
 
+import argparse
 import json
 import random
 import subprocess
@@ -13,7 +14,6 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import soundfile
-import typer
 from huggingface_hub import hf_hub_download
 
 from offhook_tools.audio import SAMPLE_RATE, Samples, read_audio, to_line_samples
@@ -142,7 +142,7 @@ def read_pools(wordlists: Path, dictionary: Dictionary) -> list[list[str]]:
     return [[t for t in pool if all(word in dictionary for word in t.split())] for pool in texts]
 
 
-def main(voice: str, count: int, wordlists: Path, out: Path, seed: int = 0) -> None:
+def main(voice: str, count: int, wordlists: Path, out: Path) -> None:
     """Write COUNT clips and OUT.jsonl. VOICE is flite:NAME, piper:NAME or kokoro:VOICE_FOLDER."""
     engine, _, name = voice.partition(":")
     speak = (
@@ -150,7 +150,7 @@ def main(voice: str, count: int, wordlists: Path, out: Path, seed: int = 0) -> N
     )
     dictionary = read_dictionary(Path(__file__).with_name("dictionary.txt"))
     pools = read_pools(wordlists, dictionary)
-    rng = random.Random(f"{out.name}{seed}")
+    rng = random.Random(f"{out.name}0")
     out.mkdir(parents=True, exist_ok=True)
     with out.with_suffix(".jsonl").open("w", buffering=1) as manifest:
         for index in range(count):
@@ -166,4 +166,7 @@ def main(voice: str, count: int, wordlists: Path, out: Path, seed: int = 0) -> N
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    parser = argparse.ArgumentParser(description=main.__doc__)
+    for name, kind in {"voice": str, "count": int, "wordlists": Path, "out": Path}.items():
+        parser.add_argument(name, type=kind)
+    main(**vars(parser.parse_args()))

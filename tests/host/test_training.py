@@ -106,10 +106,9 @@ def test_training_never_overwrites_a_finished_model(corpus, tmp_path):
     assert "already holds a model" in done.stderr
 
 
-@pytest.mark.parametrize(("source", "cause"), [("gone.txt", "no such list"), ("digits", "first")])
-def test_a_mistake_in_fit_is_found_before_training(corpus, tmp_path, source, cause):
-    done = offhook("train", corpus, "--fit", f"{FOLDER / 'names.jsonl'}={source}", "-o", tmp_path)
-    assert cause in done.stderr
+def test_a_mistake_in_fit_is_found_before_training(corpus, tmp_path):
+    done = offhook("train", corpus, "--fit", f"{FOLDER / 'names.jsonl'}=gone.txt", "-o", tmp_path)
+    assert "no such list" in done.stderr
     assert not list(tmp_path.iterdir())
 
 

@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
+from offhook_tools.cli.parsing import Argument, Option
 from offhook_tools.errors import OffhookError
 from offhook_tools.training.fitting.refit import open_bench, refit
 from offhook_tools.training.fitting.tasks import check_names, read_task
@@ -61,7 +60,7 @@ def command(
     fit: Annotated[
         list[str] | None,
         Option(
-            help="MANIFEST=LIST or MANIFEST=GRAMMAR to refit on, by its odd lines; a list first.",
+            help="MANIFEST=LIST or MANIFEST=GRAMMAR to refit on, by its odd lines.",
             show_default="held-out words",
         ),
     ] = None,
@@ -95,7 +94,7 @@ def command(
         run.train_network(steps or usual_steps, usual_pace if pace is None else pace, seed)
         if baseline:
             run.add_baseline()
-    bench = open_bench(out)
+    bench = open_bench(out, start)
     tasks += [read_task(name, bench.model()) for name in names]
     refit(bench, tasks, lambda line: print(line, file=sys.stderr), noise or [])
     print(f"Done: use it with --model {out}", file=sys.stderr)

@@ -16,7 +16,6 @@ from offhook_tools import model
 from offhook_tools.audio.codecs import has_amr
 from offhook_tools.baseline.hmm import BASELINE_FILE
 from offhook_tools.errors import OffhookError
-from offhook_tools.lexicon.customs import CUSTOMS_FILE
 from offhook_tools.lexicon.dictionary import read_dictionary
 from offhook_tools.model.inventory import Inventory
 from offhook_tools.model.onnx_graph import write_graph
@@ -33,6 +32,7 @@ from offhook_tools.training.quantise import quantise
 from offhook_tools.training.trainer import load_network, save_network, train
 
 MOST_PHONEMES = 62  # so that the table of edit costs fits one piece of the board file
+LANGUAGE_FILES = (model.PRONOUNCER_FILE, "*.toml", "*.LICENSE", "voice.bin", "grammars/*")
 LOG_EVERY_STEPS = 100
 _console = Console(stderr=True)
 
@@ -118,13 +118,15 @@ class Run:
         write_graph(integers, self._inventory, self.out / model.GRAPH_FILE)
 
     def add_lexicon(self) -> None:
-        """Copy the dictionary, with its pronouncer; a dictionary of the user's needs a new one."""
+        """Copy the dictionary, and its language's files; a new language needs a pronouncer."""
         if self._dictionary_file.resolve() != (self.out / model.DICTIONARY_FILE).resolve():
             shutil.copyfile(self._dictionary_file, self.out / model.DICTIONARY_FILE)
         if self._lexicon_folder:
-            for name in (model.PRONOUNCER_FILE, CUSTOMS_FILE, "dictionary.LICENSE"):
-                if (self._lexicon_folder / name).exists():
-                    shutil.copyfile(self._lexicon_folder / name, self.out / name)
+            for pattern in LANGUAGE_FILES:
+                for path in self._lexicon_folder.glob(pattern):
+                    target = self.out / path.relative_to(self._lexicon_folder)
+                    target.parent.mkdir(exist_ok=True)
+                    shutil.copyfile(path, target)
         elif not (self.out / model.PRONOUNCER_FILE).exists():
             with _progress("Training the pronouncer") as report:
                 train_pronouncer(
