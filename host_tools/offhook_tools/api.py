@@ -1,7 +1,7 @@
 """The public Python interface: recognise a file or an array, or feed a stream."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -97,12 +97,17 @@ class Recognizer:
         encoding: str | None = None,
         lexicon: FilePath | None = None,
         fillers: bool | None = None,
+        check: Callable[[str], bool] | None = None,
         model: FilePath | ModelFolder = DEFAULT_MODEL,
         **options: Unpack[Options],
     ) -> None:
-        """`entries` is a list's file, or the texts themselves. The rest are as `recognize`'s."""
+        """`entries` is a list's file, or the texts themselves. The rest are as `recognize`'s.
+
+        `check` says whether a grammar's value is valid, such as by its check digit.
+        """
         self._live_settings = make_settings(**options)
         self._recorded_settings = make_settings(**{**options, "no_input_ms": 0})
+        self._live_settings.check = self._recorded_settings.check = check
         self._idle: list[firmware.Recognizer] = []  # kept between recordings, with their buffers
         self.model = model if isinstance(model, ModelFolder) else ModelFolder(Path(model))
         if lexicon is not None:
@@ -137,6 +142,14 @@ class Recognizer:
         for index, result in enumerate(self._answers(audio, rate, channel)):
             if index == 0 or result.status != NO_INPUT:
                 yield result
+
+    def recognize_keys(self, keys: str) -> Result:
+        """The answer that pressing these keys gives, with a built-in grammar."""
+        from offhook.keyed import read_keys, takes_keys
+
+        if not takes_keys(self.vocabulary):
+            raise OffhookError("only the built-in grammars take keys")
+        return _public(read_keys(self.vocabulary, keys, self._recorded_settings), 0, 0, 0)
 
     def stream(self, rate: float = SAMPLE_RATE) -> Stream:
         """A new line, for live audio."""

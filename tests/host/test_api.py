@@ -161,3 +161,22 @@ def test_the_manuals_example_runs(monkeypatch, capsys):
     monkeypatch.chdir(root)
     exec(re.search(r"```python\n(.*?)```", (root / "docs/recognising.md").read_text(), re.S)[1], {})
     assert capsys.readouterr().out.count("Henderson") == 3
+
+
+def test_a_check_and_keys_reach_the_grammar(names, model):
+    def digits(check):
+        return Recognizer(grammar="digits:3", check=check, model=model)
+
+    spoken = FOLDER / "four-one-seven.wav"
+    assert digits(lambda value: value == "417").recognize(spoken).value == "417"
+    assert digits(lambda value: value != "417").recognize(spoken).value != "417"
+    assert [digits(None).recognize_keys(keys).value for keys in ("417", "41")] == ["417", ""]
+    with pytest.raises(OffhookError, match="built-in"):
+        names.recognize_keys("1")
+
+
+def test_an_ambiguous_answer_has_its_choices_and_is_never_sure(model, tmp_path):
+    (path := tmp_path / "list.txt").write_text("Henderson | value=1\nHenderson | value=2\n")
+    result = Recognizer(path, model=model, sure_threshold=0).recognize(FOLDER / "henderson.wav")
+    assert (result.status, result.text, result.value, result.sure) == ("ambiguous", "", "", False)
+    assert result.fields()["choices"] == [{"text": "Henderson", "value": one} for one in "12"]

@@ -12,13 +12,12 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.files import read_source, write_whole
 from offhook_tools.lexicon.lexicon import MOST_FORMS, Lexicon
 from offhook_tools.model import ModelFolder, naming
-from offhook_tools.vocabulary.grammar.built_in import is_built_in
+from offhook_tools.vocabulary.grammar.names import is_built_in, is_grammar
 from offhook_tools.vocabulary.lists.columns import Columns
 from offhook_tools.vocabulary.lists.confusions import Confusions
 from offhook_tools.vocabulary.lists.directory import Directory, read_directory
 from offhook_tools.vocabulary.loading import check_grammar_options, pack_directory
 
-GRAMMAR_SUFFIXES = (".jsgf", ".gram", ".jsg")
 MOST_NAMED = 5  # lines, or entries of a group, in one line of the report
 
 Guessed = list[tuple[int, str]]
@@ -57,7 +56,7 @@ def command(
     content = b"" if is_named else read_source(file)
     if content.startswith(MAGIC):
         raise OffhookError(f"{file}: already compiled")
-    if is_named or file.suffix.lower() in GRAMMAR_SUFFIXES or b"#JSGF" in content[:16]:
+    if is_named or is_grammar(file, content):
         from offhook_tools.vocabulary.grammar.compiler import compile_grammar
 
         check_grammar_options(file, columns, fillers, spelled)

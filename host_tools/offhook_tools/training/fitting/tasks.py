@@ -20,8 +20,9 @@ from offhook_tools.evaluation.word_errors import plain
 from offhook_tools.manifest import Clip, read_manifest
 from offhook_tools.model import ModelFolder
 from offhook_tools.vocabulary import load_vocabulary
+from offhook_tools.vocabulary.grammar.names import SUFFIXES
 
-GRAMMAR_SUFFIXES = (".jsgf", ".gram", ".grxml", ".abnf", "")  # a built-in grammar's name has none
+GRAMMAR_SUFFIXES = (*SUFFIXES, "")  # a built-in grammar's name has none
 OWN_WORDS = "(its own words)"  # the grammar of a manifest that is named alone
 EMPTY_PLACES: tuple[Place, ...] = ("talker-10", "talker-20", "music-20", "after-music", "street-10")
 
