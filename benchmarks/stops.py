@@ -51,10 +51,9 @@ def measure(speech: Path, quick: bool) -> str:
             outcome = "Understood" if name in heard else "Another stop" if heard else "Asked again"
             counts[outcome] += 1
     return (
-        "## Subway stops\n\n"
-        "**Synthetic** callers, in three Flite voices that training has heard, each ask for one "
-        f"of the {len(names)} names in the MTA's `stops.txt`, which is given to `--list` unchanged. "
-        'They say `W 4 St` as "west fourth street", on a clean line. A name that several stations '
-        "share is understood if it is among the choices.\n\n"
+        "## Subway stops\n\n**Synthetic** callers, in three Flite voices that training has heard, "
+        f"each ask for one of the {len(names)} names in the MTA's `stops.txt`, which is given to "
+        '`--list` unchanged. They say `W 4 St` as "west fourth street", on a clean line. A name '
+        "that several stations share is understood if it is among the choices.\n\n"
         + table(["Callers", *counts], [[len(asked), *counts.values()]])
     )

@@ -18,8 +18,8 @@ from offhook_tools.audio import read_audio
 EXAMPLES = Path(__file__).resolve().parents[1]
 PATIENCE_S = 180
 MODULES = """res_timing_timerfd res_speech res_agi res_audiosocket app_audiosocket app_exec
-app_playback app_senddtmf app_verbose func_dialplan func_logic func_uuid format_sln pbx_config
-res_clioriginate""".split()
+app_playback app_senddtmf app_verbose func_dialplan func_logic func_md5 func_rand format_sln
+pbx_config res_clioriginate""".split()
 FOLDERS = "astetcdir astvarlibdir astdbdir astkeydir astspooldir astrundir astlogdir".split()
 # The caller speaks over the first question, and presses 1 in case the kiosk asks to make sure.
 DIALPLAN = """

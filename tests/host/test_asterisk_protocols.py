@@ -6,20 +6,27 @@ import socket
 import struct
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from io import BytesIO
 from uuid import UUID, uuid4
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from scipy import signal
 
+from offhook_tools import Recognizer
 from offhook_tools.audio import read_audio
 from offhook_tools.kiosk.prompts import pack_prompts
 from offhook_tools.resources import EXAMPLES
 from offhook_tools.serve import agi, audiosocket, handover
 from offhook_tools.serve.audiosocket import Kind, message
-from offhook_tools.serve.handover import Handover, Handovers
+from offhook_tools.serve.handover import Handover
+from offhook_tools.serve.linear import CodingWatch
 from offhook_tools.vocabulary import vocabulary_of_texts
+from tests.support.demo_clips import clip
+from tests.support.server_process import HeldUplink
 from tests.support.telephone import kiosk_of
 
 CALL = UUID("6f9619ff-8b86-d011-b42d-00cf4fc964ff")
@@ -40,8 +47,8 @@ def names(model):
 
 
 @pytest.fixture
-def exchange(model, names, tmp_path):
-    return Exchange(model, names, tmp_path)
+def exchange(model, names):
+    return Exchange(model, names)
 
 
 @asynccontextmanager
@@ -59,11 +66,11 @@ async def connected(handler):
 
 
 class Exchange:
-    def __init__(self, model, names, folder):
-        self.events, self.timers, self.number = [], {"no_input_ms": 30_000}, "4426"
+    def __init__(self, model, names):
+        self.timers, self.number = {"no_input_ms": 30_000}, "4426"
         self.kiosk = kiosk_of(model, self.run, names, pack_prompts([]), threshold=0)
-        self.handovers = Handovers(folder)
-        self.other_workers = Handovers(folder)
+        self.uplink = HeldUplink()
+        self.events, self.handovers = self.uplink.events, self.uplink.handovers
 
     async def run(self, call):
         answer = await call.ask("beep", "names", self.timers, keys=4)
@@ -73,10 +80,7 @@ class Exchange:
     async def call(self, *messages, hangs_up=False):
         """Send messages, or wait for a number of replies; give the replies' payloads."""
         handler = partial(
-            audiosocket.serve_call,
-            kiosk=self.kiosk,
-            handovers=self.handovers,
-            log=self.events.append,
+            audiosocket.serve_call, kiosk=self.kiosk, uplink=self.uplink, records=True
         )
         replies = []
 
@@ -103,7 +107,7 @@ class Exchange:
     async def ask(self, request, reply=b"200 result=1\n"):
         """Give the commands that the server sends."""
         commands = []
-        async with connected(partial(agi.serve_agi, handovers=self.other_workers)) as ends:
+        async with connected(partial(agi.serve_agi, handovers=self.handovers)) as ends:
             reader, writer = ends
             with suppress(ConnectionError):
                 writer.write(request)
@@ -125,9 +129,9 @@ class Exchange:
         return [event[field] for event in self.events if field in event]
 
 
-def audio(samples, size=320):
+def audio(samples, size=320, kind=Kind.AUDIO):
     data = samples.astype("<i2").tobytes()
-    return [message(Kind.AUDIO, data[at : at + size]) for at in range(0, len(data), size)]
+    return [message(kind, data[at : at + size]) for at in range(0, len(data), size)]
 
 
 @pytest.mark.parametrize("size", [320, 4001])
@@ -193,13 +197,51 @@ def test_a_hang_up_reaches_the_application(exchange, ending):
     assert exchange.logged("status") == ["hang-up"]
 
 
-@pytest.mark.parametrize(
-    ("sent", "words"),
-    [(message(Kind.AUDIO, bytes(320)), "UUID"), (HELLO + message(0x12, bytes(640)), "8 kHz")],
-)
-def test_a_client_that_is_set_up_wrongly_is_told_of_in_the_log(exchange, sent, words):
+@pytest.mark.parametrize("sent", [message(Kind.AUDIO, bytes(320)), b"GET / HTTP/1.1\r\n\r\n"])
+def test_a_client_of_another_protocol_is_told_of_in_the_log(exchange, sent):
     asyncio.run(exchange.call(sent))
-    assert words in exchange.logged("error")[0]
+    assert "UUID" in exchange.logged("error")[0]
+
+
+@pytest.mark.parametrize(("kind", "rate"), [(0x12, 16_000), (0x15, 44_100)])
+def test_other_rates_are_resampled(exchange, kind, rate):
+    wide = signal.resample_poly(np.pad(DAVID, (4800, 8000)).astype(float), rate, 8000)
+    asyncio.run(exchange.call(HELLO, *audio(wide, rate // 25, kind)))
+    assert exchange.variables() == {"TEXT": "David Thompson", "NUMBER": "4426"}
+    assert not exchange.logged("error")
+
+
+@pytest.mark.parametrize("coding", ["ULAW", "ALAW", "FLOAT"])
+def test_another_coding_is_named_once(exchange, coding):
+    soundfile.write(file := BytesIO(), DAVID[2000:8000] / 32768, 8000, coding, format="RAW")
+    frames = audio(np.frombuffer(file.getvalue(), "<i2"), 160)
+    asyncio.run(exchange.call(HELLO, *frames, 3, hangs_up=True))
+    (error,) = exchange.logged("error")
+    assert "not 16-bit linear PCM" in error and "µ-law" in error
+
+
+@pytest.mark.parametrize("gain", [1, 4, 30])
+def test_loud_speech_is_not_taken_for_another_coding(gain):
+    loud = np.clip(DAVID * (gain * 32767 / abs(DAVID).max()), -32768, 32767).astype("<i2")
+    assert CodingWatch().problem(loud.tobytes()) == ""
+
+
+def test_an_answer_is_recorded_but_a_secret_or_keyed_one_is_not(exchange, model):
+    async def run(call):
+        await call.ask("beep", "names", secret=True)
+        await call.ask("beep", "names")
+        await call.ask("beep", "names", keys=1)
+
+    exchange.kiosk.run = run
+    secret, spoken = np.pad(DAVID, (4800, 12000)), np.pad(clip("reception"), (4800, 12000))
+    script = [*audio(secret), len(secret) // 160, *audio(spoken), len(spoken) // 160]
+    asyncio.run(exchange.call(HELLO, *script, message(Kind.KEY, b"1")))
+    assert exchange.logged("source") == ["speech", "speech", "messages"]
+    (kept,) = exchange.uplink.recordings
+    assert (kept.fields["heard"], kept.fields["speaker"]) == ("Reception", str(CALL))
+    assert "text" not in kept.fields
+    heard = Recognizer(["David Thompson", "Reception"], model=model).recognize_all(kept.audio)
+    assert [one.text for one in heard] == ["Reception"]
 
 
 @pytest.mark.parametrize("number", ["outside,900,1", "1&PJSIP/900", "1@trunk", "${X}", "1\n2"])

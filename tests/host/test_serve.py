@@ -7,6 +7,7 @@ import threading
 import time
 import uuid
 from contextlib import ExitStack, suppress
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -41,6 +42,7 @@ def test_calls_are_limited_shared_out_and_outlive_another_workers_death():
             clients = [stack.enter_context(server.connect()) for _ in range(4)]
             with pytest.raises(InvalidStatus, match="503"):
                 server.connect()
+            assert server.get("/health") == (503, "full\n")
             for client in clients:
                 exchange(client, WORD[:HALF].tobytes())
             os.kill(server.worker_ids()[0], signal.SIGKILL)
@@ -54,6 +56,10 @@ def test_calls_are_limited_shared_out_and_outlive_another_workers_death():
             with connect_once_there_is_room(server) as client:
                 assert say(client, clip("reception"))[0]["text"] == "Reception"
         assert len(server.worker_ids()) == 2
+        counts = server.metrics()
+        assert (counts["calls_total vosk"], counts["lost_calls_total"]) == (10, 2)
+        assert counts["answers_total sure"] + counts["answers_total unsure"] == 8
+        assert counts["answer_delay_seconds_count"] == 8 and counts["refused_calls_total"] >= 1
 
 
 def test_bad_clients_do_not_disturb_a_good_one(tmp_path):
@@ -77,7 +83,8 @@ def test_bad_clients_do_not_disturb_a_good_one(tmp_path):
         stalled.sendall(b"GET / HT")
         assert say(good, WORD[HALF:])[0]["text"] == "Henderson"
         flooder.join()
-    assert server.process.returncode == 0 and len(server.log) == 3
+    assert server.process.returncode == 0 and "Traceback" not in "".join(server.log)
+    assert "does not speak websocket" in "".join(server.log)
     assert (tmp_path / "out").read_text() == ""  # answers are logged only when asked for
 
 
@@ -99,7 +106,7 @@ def test_a_changed_list_is_taken_up_and_a_bad_one_is_not(tmp_path, model):
         server.wait_for("reloaded")
         assert heard(server, "patterson") == "Patterson"
         server.process.send_signal(signal.SIGHUP)
-        assert server.wait_for("reloaded") == "offhook: reloaded\n"
+        assert server.wait_for("reloaded").endswith("Z reloaded: 2 entries, was 2\n")
 
 
 def test_sigterm_lets_calls_finish_and_takes_no_more(tmp_path):
@@ -116,10 +123,12 @@ def test_sigterm_lets_calls_finish_and_takes_no_more(tmp_path):
             assert say(client, WORD[HALF:])[0]["text"] == "Henderson"
         assert server.process.wait(PATIENCE_S) == 0
     assert not os.path.exists(f"/proc/{worker}")
-    assert json_lines((tmp_path / "out").read_text())[0]["text"] == "Henderson"
+    event = json_lines((tmp_path / "out").read_text())[0]
+    assert event["text"] == event["nearest"] == "Henderson" and uuid.UUID(event["call"])
+    assert abs(datetime.fromisoformat(event["time"]).timestamp() - time.time()) < 600
 
 
-def test_a_kiosks_result_reaches_another_worker_even_while_draining(tmp_path):
+def test_a_kiosks_result_is_handed_over_even_while_draining(tmp_path):
     application, kiosk, call = tmp_path / "app.py", tmp_path / "kiosk.toml", uuid.uuid4()
     asks = "async def run(call):\n    await call.ask((), 'yesno', {'no_input_ms': 0}, keys=1)\n"
     application.write_text(asks + "    await call.dial('100', 'Old')\n")
@@ -134,10 +143,11 @@ def test_a_kiosks_result_reaches_another_worker_even_while_draining(tmp_path):
             played.read(10 * (3 + 320))
             server.process.terminate()
             server.wait_for("draining: calls 1")
+            assert server.get("/health") == (503, "draining\n")
             line.sendall(message(Kind.KEY, b"1"))
             while played.read(3) != message(Kind.LEAVE):
                 assert played.read(320)
-            with server.open("agi") as agi:  # the call's worker is the busier one
+            with server.open("agi") as agi:
                 agi.sendall(f"agi_arg_1: {call}\n\n".encode() + b"200 result=1\n" * 2)
                 assert b'OFFHOOK_NUMBER "417"' in agi.makefile("rb").read()
         assert server.process.wait(PATIENCE_S) == 0

@@ -8,9 +8,11 @@ import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
+from io import BytesIO
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
@@ -19,11 +21,11 @@ from websockets.frames import Frame, Opcode
 from websockets.sync.client import connect
 
 from offhook_tools import Recognizer
-from offhook_tools.serve import vosk
+from offhook_tools.serve import replies, vosk
 from offhook_tools.serve.catalogue import Recipe
 from offhook_tools.vocabulary.source import Source
 from tests.support.demo_clips import NAMES, clip, quiet
-from tests.support.server_process import PATIENCE_S, exchange, say
+from tests.support.server_process import PATIENCE_S, HeldUplink, exchange, say
 
 WORD = np.concatenate([clip("henderson"), quiet(1.5)])
 HANDSHAKE = (  # in the order of Asterisk's
@@ -37,7 +39,8 @@ properties = settings(max_examples=100, derandomize=True, deadline=None, databas
 class Service:
     def __init__(self, model, catalogue):
         self.faults = []
-        self._service = vosk.VoskService(model, catalogue, lambda event: None)
+        self.uplink = HeldUplink()
+        self._service = vosk.VoskServer(model, catalogue, self.uplink)
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.address = self.listener.getsockname()
 
@@ -51,6 +54,9 @@ class Service:
 
     def connect(self, path="", **options):
         return connect("ws://{}:{}{}".format(*self.address, path), proxy=None, **options)
+
+    def last_error(self):
+        return [event["error"] for event in self.uplink.events if "error" in event][-1]
 
     def send_raw(self, data):
         """Send, stop sending, and give all that comes back."""
@@ -111,9 +117,10 @@ def test_answers_are_those_of_recognize(service, model, block_bytes):
     late = np.concatenate([quiet(7), WORD])
     expected = Recognizer(NAMES, model=model).recognize(late)
     word = {"conf": expected.confidence, "start": expected.start, "end": expected.end}
+    verdict = {"status": "match", "sure": expected.sure}
     with service.connect() as client:
         assert say(client, late, block_bytes) == [
-            {"text": "Henderson", "result": [{**word, "word": "Henderson"}]},
+            {"text": "Henderson", "result": [{**word, "word": "Henderson"}], **verdict},
             {"text": ""},
         ]
         with pytest.raises(ConnectionClosedOK):
@@ -123,8 +130,11 @@ def test_answers_are_those_of_recognize(service, model, block_bytes):
 def test_reset_answers_and_goes_on_and_no_match_is_unk(service):
     with service.connect() as client:
         configure(client, words=False, model="ignored")
-        assert say(client, clip("umbrella"), ending='{"reset" : 1}') == [{"text": "[unk]"}]
-        assert say(client, clip("reception"), ending='{"eof":1}') == [{"text": "Reception"}]
+        assert say(client, clip("umbrella"), ending='{"reset" : 1}') == [
+            {"text": "[unk]", "status": "no-match", "sure": False}
+        ]
+        (reply,) = say(client, clip("reception"), ending='{"eof":1}')
+        assert reply["text"] == "Reception" and "result" not in reply
 
 
 def test_two_answers_in_one_message_are_both_given(service):
@@ -152,6 +162,68 @@ def test_a_phrase_list_replaces_the_list_for_one_call(service):
         assert say(other, clip("umbrella"))[0]["text"] == "[unk]"
 
 
+@pytest.mark.parametrize(
+    "phrases",
+    [
+        ["zero one two three four five", "six seven eight nine"],
+        ["one", "", "four", " ", "seven", "-", "nine [unk]"],
+    ],
+)
+def test_a_phrase_list_is_heard_as_any_sequence_of_its_words(service, phrases):
+    with service.connect() as client:
+        configure(client, phrase_list=phrases)
+        assert say(client, clip("four-one-seven"))[0]["text"] == "four one seven"
+
+
+@pytest.mark.parametrize(
+    ("other", "text"), [("Maria Garcia", "Maria Garcia"), ("Maria García", "[unk]")]
+)
+def test_namesakes_give_choices_and_no_value(model, tmp_path, other, text):
+    source = tmp_path / "a.csv"
+    source.write_text(f"Name,Ext\nMaria Garcia,1\n{other},2\nSales,3\n", "utf-8")
+    with serving(model, Recipe(model, Source(source)).compile()) as both, both.connect() as client:
+        (reply,) = say(client, clip("maria-garcia"))
+    assert (reply["text"], reply["status"], reply["sure"]) == (text, "ambiguous", False)
+    assert "value" not in reply and {one["value"] for one in reply["choices"]} == {"1", "2"}
+
+
+@pytest.mark.parametrize(
+    ("opening", "cause"),
+    [(b"\x1aE\xdf\xa3\x9fB", "WebM"), (b"OggS\0\2", "Ogg"), (b"ID3\4\0", "MP3")],
+)
+def test_compressed_audio_is_refused_by_name(service, opening, cause):
+    with service.connect() as client:
+        client.send(opening + bytes(100))
+        assert f"the audio is {cause}" in closing_of(client).reason
+    assert f"the audio is {cause}" in service.last_error()
+
+
+def test_a_wav_header_is_heard_past_unless_it_tells_of_another_rate(service):
+    for rate, errors in ((8000, []), (16000, ["the audio is a WAV at 16000 Hz: set sample_rate"])):
+        soundfile.write(file := BytesIO(), WORD, rate, format="WAV")
+        service.uplink.events.clear()
+        with service.connect() as client:
+            assert exchange(client, file.getvalue())["text"] == "Henderson"
+        assert [event["error"] for event in service.uplink.events if "error" in event] == errors
+
+
+def test_answers_are_recorded_unless_they_may_be_secret(model, catalogue):
+    digits = Recipe(model, Source(grammar="digits"), records=True).compile()
+    with serving(model, digits) as service, service.connect() as client:
+        assert say(client, clip("four-one-seven"))[0]["value"] == "417"
+    assert service.uplink.recordings == []
+    names = dataclasses.replace(catalogue, records=True)
+    with serving(model, names) as service, service.connect() as client:
+        configure(client, secret=True)
+        assert say(client, clip("reception"), ending='{"reset": 1}')[0]["text"] == "Reception"
+        configure(client, secret=False)
+        say(client, np.concatenate([quiet(3), WORD]))
+    (kept,) = service.uplink.recordings
+    assert Recognizer(NAMES, model=model).recognize(kept.audio).text == kept.fields["heard"]
+    assert kept.fields["heard"] == "Henderson" and len(kept.audio) < WORD.nbytes + 8000
+    assert "Reception" not in str(service.uplink.events[0])
+
+
 def test_a_grammar_gives_its_value(model):
     catalogue = Recipe(model, Source(grammar="digits")).compile()
     with serving(model, catalogue) as digits, digits.connect() as client:
@@ -177,7 +249,7 @@ def test_a_path_names_one_of_a_kiosks_vocabularies(model, catalogue):
 @properties
 @given(st.text('"\\ apartil\n\x1b', min_size=1) | st.just("partial"))
 def test_entry_text_stays_text_and_does_not_mislead_freeswitch(text):
-    encoded = vosk._encode({"text": text})
+    encoded = replies.encode({"text": text})
     assert json.loads(encoded) == {"text": text}
     assert b'""' not in encoded and b'"partial"' not in encoded
 
@@ -213,6 +285,7 @@ def test_only_allowed_web_pages_may_connect(service):
             service.connect(origin=origin)
     renamed = HANDSHAKE.replace(b"localhost", b"other.example\r\nOrigin: http://other.example")
     assert service.send_raw(renamed).startswith(b"HTTP/1.1 403")
+    assert "refused the Origin 'https://other.example'" in str(service.uplink.events)
 
 
 def test_a_load_balancer_can_check_health(service):

@@ -1,5 +1,6 @@
 """Runs `offhook serve` on free loopback ports, for tests and benchmarks."""
 
+import http.client
 import json
 import mmap
 import queue
@@ -8,9 +9,15 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
+from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
+
+from offhook_tools.serve.channel import Event, Mark, Recording, Transfer
+from offhook_tools.serve.handover import Handovers
+from offhook_tools.serve.uplink import Uplink
 
 PATIENCE_S = 120
 
@@ -18,9 +25,11 @@ PATIENCE_S = 120
 class Server:
     """`with Server("--list", path, "--vosk", 0) as server:`; `server.ports` is by protocol."""
 
-    def __init__(self, *arguments, stdout=None):
-        command = [sys.executable, "-m", "offhook_tools", "serve", *map(str, arguments)]
-        self.process = subprocess.Popen(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
+    def __init__(self, *arguments, **options):
+        command = [sys.executable, "-m", "offhook_tools", "serve", "--metrics", "0"]
+        self.process = subprocess.Popen(
+            [*command, *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options
+        )
         self.log = []
         self._unread = queue.SimpleQueue()
         threading.Thread(target=self._read_log, daemon=True).start()
@@ -31,8 +40,9 @@ class Server:
         except BaseException:
             self.process.kill()
             raise
-        found = re.findall(r"(\w+) on \S+:(\d+)", "".join(self.log))
-        self.ports = {name: int(port) for name, port in found}
+        found = re.findall(r"(\w+) on (\S+):(\d+)", "".join(self.log))
+        self.ports = {name: int(port) for name, _, port in found}
+        self.host = found[0][1]
         return self
 
     def __exit__(self, *_):
@@ -51,6 +61,20 @@ class Server:
 
     def open(self, protocol):
         return socket.create_connection(("127.0.0.1", self.ports[protocol]), PATIENCE_S)
+
+    def get(self, path):
+        with closing(http.client.HTTPConnection(self.host, self.ports["metrics"])) as client:
+            client.request("GET", path)
+            response = client.getresponse()
+            return response.status, response.read().decode()
+
+    def metrics(self):
+        """By name and labels' values, less the prefix: `answers_total sure`."""
+        return {
+            " ".join([sample.name.removeprefix("offhook_"), *sample.labels.values()]): sample.value
+            for family in text_string_to_metric_families(self.get("/metrics")[1])
+            for sample in family.samples
+        }
 
     def wait_for(self, words):
         """Give the next line of standard error that holds `words`."""
@@ -80,6 +104,25 @@ class Server:
                 self.log.append(line)
                 self._unread.put(line)
         self._unread.put("")
+
+
+class HeldUplink(Uplink):
+    """Stands in for the supervisor, for a protocol that is served in the test's own process."""
+
+    def __init__(self):
+        super().__init__(self._keep)
+        self.events, self.recordings, self.handovers = [], [], Handovers()
+
+    def _keep(self, message):
+        match message:
+            case Event(line):
+                self.events.append(json.loads(line))
+            case Transfer(call, handover):
+                self.handovers.put(call, handover)
+            case Recording():
+                self.recordings.append(message)
+            case Mark():
+                self.take_mark()
 
 
 def exchange(client, message):

@@ -1,26 +1,30 @@
 """`offhook serve`: the Vosk, AudioSocket and FastAGI servers."""
 
 import os
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from offhook_tools.cli import options
 from offhook_tools.errors import OffhookError
+from offhook_tools.serve.books import Books
 from offhook_tools.serve.catalogue import Recipe
 from offhook_tools.serve.channel import Service
-from offhook_tools.serve.supervisor import serve
+from offhook_tools.serve.recorder import Recorder
+from offhook_tools.serve.supervisor import Address, Limits, serve
 
 CALLS_PER_WORKER = 100
 USUAL_PORTS = {Service.VOSK: 2700, Service.AUDIOSOCKET: 9092, Service.AGI: 4573}
+METRICS_PORT = 9793
 
 
 def _option(name: str, about: str, **limits: Any) -> Any:
     return Option(name, help=about, rich_help_panel="Server", **limits)
 
 
-def _port(name: str, about: str) -> Any:
-    return _option(name, about, min=0, max=65535, metavar="PORT")
+def _port(name: str, about: str, **more: Any) -> Any:
+    return _option(name, about, min=0, max=65535, metavar="PORT", **more)
 
 
 def command(
@@ -32,6 +36,11 @@ def command(
     audiosocket: Annotated[int | None, _port("--audiosocket", "Serve AudioSocket calls.")] = None,
     agi: Annotated[int | None, _port("--agi", "Hand their results over by FastAGI.")] = None,
     host: Annotated[str, _option("--host", "The address to listen on.")] = "127.0.0.1",
+    metrics: Annotated[
+        int | None,
+        _port("--metrics", "Serve /health and /metrics.", show_default=str(METRICS_PORT)),
+    ] = None,
+    metrics_host: Annotated[str, _option("--metrics-host", "Their address.")] = "127.0.0.1",
     workers: Annotated[
         int | None, _option("--workers", "Processes.", min=1, max=1024, show_default="one a core")
     ] = None,
@@ -52,6 +61,13 @@ def command(
     logs_calls: Annotated[
         bool, _option("--log-calls", "Print each call's events, answers included, as JSON lines.")
     ] = False,
+    record: Annotated[
+        Path | None,
+        _option("--record", "Keep callers' answers here, with manifests.", metavar="FOLDER"),
+    ] = None,
+    record_mb: Annotated[
+        float, _option("--record-mb", "Stop recording when it holds this much.", min=0)
+    ] = 1000,
 ) -> None:
     """Serve switchboards. With no port given, a list or a grammar is served by Vosk's protocol on
     2700, and a kiosk by AudioSocket on 9092 and FastAGI on 4573."""
@@ -71,11 +87,13 @@ def command(
         options=settings,
         origins=tuple(origin.rstrip("/") for origin in origins or ()),
         idle_s=idle_s,
-        logs_calls=logs_calls,
+        records=record is not None,
     )
-    workers = workers or _cores()
-    serve(recipe, host, ports, workers, max_calls or CALLS_PER_WORKER * workers, drain_s)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = workers or os.process_cpu_count() or 1
+    addresses = {service: Address(host, port) for service, port in ports.items()}
+    addresses[Service.METRICS] = Address(
+        metrics_host, METRICS_PORT if metrics is None else metrics, may_move=metrics is None
+    )
+    limits = Limits(workers, max_calls or CALLS_PER_WORKER * workers, drain_s)
+    recorder = Recorder(record, round(record_mb * 1e6)) if record else None
+    serve(recipe, addresses, limits, Books(logs_calls, recorder))

@@ -14,17 +14,21 @@ MOST_VALUE_CHARACTERS = 400
 
 async def serve_agi(
     reader: asyncio.StreamReader, writer: asyncio.StreamWriter, handovers: Handovers
-) -> None:
-    # ValueError is a line longer than the reader's limit, or too many lines.
-    with closing(writer), suppress(OSError, ValueError):
+) -> str:
+    """Give what is wrong with the dialplan's request, if anything."""
+    problem = ""
+    # A health check sends nothing, and ValueError is too many lines.
+    with closing(writer), suppress(OSError, ValueError, EOFError, asyncio.LimitOverrunError):
         async with asyncio.timeout(PATIENCE_S):
-            call = await _read_call(reader)
+            if not (call := await _read_call(reader)):
+                problem = "a FastAGI request lacks its call's UUID: use AGI(agi://HOST:PORT,UUID)"
             handover = handovers.take(call) if call else Handover()
             # The number is last: a dialplan that has it has the rest.
             for name, value in (("TEXT", handover.text), ("NUMBER", handover.number)):
                 writer.write(f"SET VARIABLE OFFHOOK_{name} {quoted(value)}\n".encode())
                 if not await _is_accepted(reader):
                     break
+    return problem
 
 
 def quoted(text: str) -> str:
@@ -37,7 +41,7 @@ async def _read_call(reader: asyncio.StreamReader) -> UUID | None:
     """The first argument, if it is a UUID."""
     call = None
     for _ in range(MOST_LINES):
-        line = (await reader.readline()).strip()
+        line = (await reader.readuntil()).strip()
         if not line:
             return call
         name, _, value = line.partition(b": ")

@@ -3,15 +3,20 @@
 import asyncio
 import re
 import struct
-from collections.abc import Callable
+import time
 from contextlib import closing, suppress
 from enum import IntEnum
 from typing import Any
 from uuid import UUID
 
 from offhook.call import STEP_MS, STEP_SAMPLES, Call, Kiosk, Line
+from offhook_tools.audio import SAMPLE_RATE, Converter
 from offhook_tools.errors import OffhookError
-from offhook_tools.serve.handover import Handover, Handovers
+from offhook_tools.serve.channel import Began, Service, Transfer
+from offhook_tools.serve.handover import Handover
+from offhook_tools.serve.linear import CodingWatch
+from offhook_tools.serve.tape import Tape
+from offhook_tools.serve.uplink import Uplink
 
 GREETING_S = 5  # for the UUID
 IDLE_S = 120  # with no message; the application's own timers usually end such a call sooner
@@ -27,8 +32,7 @@ _MOST_LATE_S = 0.2  # prompts that are later than this are not hurried out
 _MOST_UNHEARD_BYTES = 100 * _STEP_BYTES
 _MOST_UNSENT_BYTES = 100 * _STEP_BYTES
 _NUMBER = re.compile(r"[0-9A-Za-z*#+_.-]{1,64}")  # nothing that a dialplan splits arguments at
-
-Log = Callable[[dict[str, Any]], None]
+_BARGE_IN_S = 1.0  # an answer may have begun this long before its prompt stopped
 
 
 class Kind(IntEnum):
@@ -39,10 +43,12 @@ class Kind(IntEnum):
     ERROR = 0xFF
 
 
-_OTHER_RATES = range(0x11, 0x19)
+_RATES = dict(
+    enumerate((8000, 12000, 16000, 24000, 32000, 44100, 48000, 96000, 192000), Kind.AUDIO)
+)
 
 
-def message(kind: Kind, payload: bytes = b"") -> bytes:
+def message(kind: int, payload: bytes = b"") -> bytes:
     return _HEADER.pack(kind, len(payload)) + payload
 
 
@@ -50,17 +56,17 @@ async def serve_call(
     reader: asyncio.StreamReader,
     writer: asyncio.StreamWriter,
     kiosk: Kiosk,
-    handovers: Handovers,
-    log: Log,
+    uplink: Uplink,
+    records: bool = False,
 ) -> None:
     with closing(writer), suppress(OSError, asyncio.IncompleteReadError):
         async with asyncio.timeout(GREETING_S):
-            kind, payload = await _read_message(reader)
-        if kind != Kind.UUID or len(payload) != 16:
-            log({"event": "error", "error": "an AudioSocket call must begin with its UUID"})
-            return
-        line = _SocketLine(UUID(bytes=payload), handovers, log)
+            if await reader.readexactly(_HEADER.size) != _HEADER.pack(Kind.UUID, 16):
+                uplink.complain(None, "an AudioSocket call must begin with its UUID")
+                return
+            line = _SocketLine(UUID(bytes=await reader.readexactly(16)), uplink, records)
         await _Conversation(reader, writer, Call(kiosk, line), line).run()
+        await uplink.settle()  # the dialplan asks for the number as soon as we leave
         # Closing on unread audio would reset the connection, which ends the caller's whole call.
         writer.write(message(Kind.LEAVE))
         async with asyncio.timeout(LEAVING_S):
@@ -77,27 +83,56 @@ class _SocketLine(Line):
     echo_ms = 600  # there and back through a network
     echo_db = -6  # the least loss that a telephone network is meant to give
 
-    def __init__(self, call: UUID, handovers: Handovers, log: Log) -> None:
-        self._call, self._handovers, self._log = call, handovers, log
-        handovers.take(call)  # an earlier call's, if the dialplan uses a UUID twice
+    def __init__(self, call: UUID, uplink: Uplink, records: bool) -> None:
+        self._call, self._uplink = call, uplink
+        self._tape = Tape(call, uplink.send) if records else None
+        self._prompted_s = 0.0  # on the tape, when a prompt last played
+        self._arrived_at = time.monotonic()
+        uplink.send(Began(Service.AUDIOSOCKET))
+        uplink.send(Transfer(call, Handover()))  # an earlier call's, if a UUID is used twice
+
+    def note_step(self, call: Call, waited_s: float) -> None:
+        """Before each step, with how long its audio has waited."""
+        self._arrived_at = time.monotonic() - waited_s
+        if self._tape:
+            self._tape.hear(memoryview(call.heard))
+            if any(call.played):
+                self._prompted_s = self._tape.seconds
 
     def connect(self, number: str, text: str) -> None:
         bare = re.sub(r"[ ()]", "", number)
         if not _NUMBER.fullmatch(bare):
             raise ValueError(f"{number!r} is not an extension that a dialplan can safely take")
-        self._handovers.put(self._call, Handover(bare, text))
+        self._uplink.send(Transfer(self._call, Handover(bare, text)))
 
-    def log(self, event: dict[str, object]) -> None:
-        self._log({**event, "call": str(self._call)})
+    def log(self, event: dict[str, Any]) -> None:
+        self._uplink.log(self._call, event, time.monotonic() - self._arrived_at)
+        match self._tape, event.get("event"):
+            case Tape() as tape, "answer":
+                answer = event | {"confidence": event["confidence"] / 1000}
+                tape.cut(answer, self._prompted_s - _BARGE_IN_S, tape.seconds)
+            case Tape() as tape, "confirmed":
+                tape.label(event)
+            case Tape() as tape, "end":
+                tape.hand_in()
+
+    def complain(self, problem: object) -> None:
+        self._uplink.complain(self._call, problem)
 
 
 class _Conversation:
     """Asterisk paces nothing, so one task gathers its audio and another steps every 20 ms."""
 
     def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, call: Call, line: Line
+        self,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        call: Call,
+        line: _SocketLine,
     ) -> None:
         self._reader, self._writer, self._call, self._line = reader, writer, call, line
+        self._coding = CodingWatch()
+        self._converters: dict[int, Converter] = {}
         self._clock = asyncio.get_running_loop().time
         self._heard = memoryview(call.heard).cast("B")
         self._audio = bytearray()
@@ -109,7 +144,7 @@ class _Conversation:
         try:
             await self._pace(receiving)
         except OffhookError as error:
-            self._line.log({"event": "error", "error": str(error)})
+            self._line.complain(error)
         finally:
             self._call.hang_up()
             receiving.cancel()
@@ -121,19 +156,28 @@ class _Conversation:
             while True:
                 kind, payload = await _read_message(self._reader)
                 self._last_message_at = self._clock()
-                if kind == Kind.AUDIO:
-                    self._audio += payload
+                length = len(self._audio)
+                if kind in _RATES:
+                    self._take_audio(payload, _RATES[kind])
                 elif kind == Kind.KEY:
                     self._call.press(payload.decode("latin-1"))
                 elif kind in (Kind.LEAVE, Kind.ERROR):
                     return
-                elif kind in _OTHER_RATES:
-                    raise OffhookError("the audio must be 8 kHz: use AudioSocket(), not Dial()")
                 # Reading what is already buffered never yields, and a flood must not be cheap.
-                if kind != Kind.AUDIO or len(payload) < _STEP_BYTES // 4:
+                if len(self._audio) - length < _STEP_BYTES // 4:
                     await asyncio.sleep(_STEP_S / 20)
                 while len(self._audio) > _MOST_UNHEARD_BYTES:
                     await asyncio.sleep(_STEP_S)
+
+    def _take_audio(self, payload: bytes, rate: int) -> None:
+        if problem := self._coding.problem(payload):
+            self._line.complain(problem)
+        if rate == SAMPLE_RATE:
+            self._audio += payload
+            return
+        if rate not in self._converters:
+            self._converters[rate] = Converter(rate)
+        self._audio += self._converters[rate].convert(payload).data
 
     async def _pace(self, receiving: asyncio.Task[None]) -> None:
         call, clock = self._call, self._clock
@@ -166,6 +210,7 @@ class _Conversation:
             # Late audio is waited for, as a gap would break a word, unless a prompt must go on.
             if self._dry_steps >= _HICCUP_STEPS or any(call.played):
                 self._heard[:] = bytes(_STEP_BYTES)
+                self._line.note_step(call, 0)
                 call.step()
             return
         if 0 < self._dry_steps < _HICCUP_STEPS:
@@ -179,6 +224,7 @@ class _Conversation:
     def _hear(self) -> None:
         self._heard[:] = self._audio[:_STEP_BYTES]
         del self._audio[:_STEP_BYTES]
+        self._line.note_step(self._call, len(self._audio) / _STEP_BYTES * _STEP_S)
         self._call.step()
 
     def _check_limits(self, began: float) -> None:

@@ -1,11 +1,11 @@
 """What a server recognises: compiled once by the supervisor, and opened by each worker."""
 
-import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from offhook_tools.files import write_whole
+from offhook.blob import LIST, Blob
+from offhook.vocabulary import Vocabulary
 from offhook_tools.model import ModelFolder
 from offhook_tools.settings import Options, make_settings
 from offhook_tools.vocabulary.source import Source
@@ -18,21 +18,15 @@ if TYPE_CHECKING:
 class Catalogue:
     model_folder: Path
     board_file: bytes  # so that a worker started later has the same model as the others
+    lexicon: Path | None
     vocabularies: dict[str, bytes]  # packed; the first is the default
+    sizes: dict[str, int]  # in entries, or a grammar's words and entries
     settings: dict[str, dict[str, Any]]  # for each, the keywords of the firmware's `Settings`
+    secret: tuple[str, ...]  # the vocabularies whose answers may be PINs
     kiosk: KioskFile | None
-    sources: tuple[Path, ...]  # the files to watch
     origins: tuple[str, ...]
     idle_s: float
-    logs_calls: bool
-
-    def publish(self, folder: Path) -> None:
-        """`folder` must be private to the server: workers unpickle what is in it."""
-        write_whole(published_in(folder), pickle.dumps(self))
-
-
-def published_in(folder: Path) -> Path:
-    return folder / "catalogue"
+    records: bool
 
 
 @dataclass(frozen=True)
@@ -46,38 +40,39 @@ class Recipe:
     options: Options = field(default_factory=Options)
     origins: tuple[str, ...] = ()
     idle_s: float = 120
-    logs_calls: bool = False
+    records: bool = False
 
     def named_files(self) -> tuple[Path, ...]:
         names = self.source.list_file, self.source.grammar, self.kiosk_file
         return tuple(Path(name) for name in names if name)
 
     def compile(self) -> Catalogue:
-        kiosk = None
+        kiosk, model = None, self.model
         if self.kiosk_file:
             from offhook_tools.kiosk.file import load_kiosk
 
-            kiosk = load_kiosk(self.kiosk_file, self.model)
-            kiosk.open(self.model)  # an application that cannot start must not reach the workers
-            vocabularies, sources = kiosk.vocabularies, kiosk.sources
-            settings = kiosk.config["settings"]
+            kiosk = load_kiosk(self.kiosk_file, model)
+            kiosk.open(model)  # an application that cannot start must not reach the workers
+            vocabularies, settings = kiosk.vocabularies, kiosk.config["settings"]
         else:
-            vocabularies = {"": bytes(self.source.load(self.model).blob.data)}
+            vocabularies = {"": bytes(self.source.load(model).blob.data)}
             settings = {"": vars(make_settings(**self.options))}
-            sources = self.named_files()
             if self.needs_kiosk:
                 from offhook_tools.kiosk.file import kiosk_of_list
 
-                kiosk = kiosk_of_list(vocabularies[""], self.model)
+                kiosk = kiosk_of_list(vocabularies[""], model)
                 kiosk.config["settings"] = dict.fromkeys(kiosk.vocabularies, settings[""])
+        opened = {name: Vocabulary(Blob(one), model.firmware) for name, one in vocabularies.items()}
         return Catalogue(
-            self.model.folder,
-            self.model.board_file,
+            model.folder,
+            model.board_file,
+            model.lexicon,
             vocabularies,
+            {name: vocabulary.choices for name, vocabulary in opened.items()},
             settings,
+            tuple(name for name, vocabulary in opened.items() if vocabulary.kind != LIST),
             kiosk,
-            sources,
             self.origins,
             self.idle_s,
-            self.logs_calls,
+            self.records,
         )

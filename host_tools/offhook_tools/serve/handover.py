@@ -1,11 +1,10 @@
 """Where each call is to go, from the end of its audio until the dialplan asks by its UUID.
 
-The two connections may reach different workers, so the table is a file that all of them open.
+The supervisor keeps them in memory, so a transfer needs no disk and outlives its worker.
 """
 
-import sqlite3
 import time
-from pathlib import Path
+from collections import OrderedDict
 from typing import NamedTuple
 from uuid import UUID
 
@@ -19,31 +18,18 @@ class Handover(NamedTuple):
 
 
 class Handovers:
-    def __init__(self, folder: Path) -> None:
-        """`folder` must be private to the server."""
-        self._table = sqlite3.connect(folder / "handovers.sqlite", isolation_level=None)
-        self._table.executescript(
-            """
-            PRAGMA synchronous = OFF;
-            CREATE TABLE IF NOT EXISTS handovers (
-                turn INTEGER PRIMARY KEY, call BLOB UNIQUE, expires REAL, number TEXT, text TEXT
-            );
-            """
-        )
+    def __init__(self) -> None:
+        self._waiting: OrderedDict[UUID, tuple[float, Handover]] = OrderedDict()  # oldest first
 
     def put(self, call: UUID, handover: Handover) -> None:
-        now = time.monotonic()
-        turn = self._table.execute(
-            "REPLACE INTO handovers VALUES (NULL, ?, ?, ?, ?)",
-            (call.bytes, now + KEEP_S, *handover),
-        ).lastrowid
-        self._table.execute(
-            "DELETE FROM handovers WHERE expires < ? OR turn <= ? - ?", (now, turn, MOST_HANDOVERS)
-        )
+        """An empty one only forgets what the call had."""
+        self._waiting.pop(call, None)
+        if handover.number:
+            self._waiting[call] = time.monotonic() + KEEP_S, handover
+        if len(self._waiting) > MOST_HANDOVERS:
+            self._waiting.popitem(last=False)
 
     def take(self, call: UUID) -> Handover:
         """Each is given once. It is empty if the call was not put through, or is unknown."""
-        rows = self._table.execute(
-            "DELETE FROM handovers WHERE call = ? RETURNING expires, number, text", (call.bytes,)
-        ).fetchall()
-        return Handover(*rows[0][1:]) if rows and rows[0][0] > time.monotonic() else Handover()
+        expires, handover = self._waiting.pop(call, (0, Handover()))
+        return handover if expires > time.monotonic() else Handover()

@@ -5,129 +5,191 @@ import resource
 import signal
 import socket
 import sys
+from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from http import HTTPStatus
 
-from offhook_tools.errors import OffhookError, complain
+from offhook_tools.errors import OffhookError
+from offhook_tools.serve.agi import serve_agi
+from offhook_tools.serve.books import Books
 from offhook_tools.serve.catalogue import Recipe
 from offhook_tools.serve.channel import SWITCH_S, Service
-from offhook_tools.serve.complaints import Complaints
 from offhook_tools.serve.pool import Pool
-from offhook_tools.serve.reloading import Reloader
+from offhook_tools.serve.reloading import Reloader, describe_sizes
+from offhook_tools.serve.status import http_head, serve_status
 
 _CALLS = (Service.VOSK, Service.AUDIOSOCKET)
-_BUSY = b"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
 _REQUEST_BYTES = 8192
 _PAUSE_S = 1
 _AGI_GRACE_S = 2  # a dialplan asks for its result just after the call's audio ends
+_MOST_ENQUIRIES = 256  # to FastAGI beyond its calls, and to the metrics
+_ACCEPTS_A_TURN = 32
 _SPARE_FILES = 1024
 
 
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+    may_move: bool = False  # to a free port, if another program has this one
+
+
+@dataclass(frozen=True)
+class Limits:
+    workers: int
+    calls: int
+    drain_s: float
+
+
 def serve(
-    recipe: Recipe,
-    host: str,
-    ports: Mapping[Service, int],
-    workers: int,
-    max_calls: int,
-    drain_s: float,
+    recipe: Recipe, addresses: Mapping[Service, Address], limits: Limits, books: Books
 ) -> None:
     """Return once SIGTERM or SIGINT has drained the server."""
-    _allow_open_files(2 * max_calls + _SPARE_FILES)
+    _allow_open_files(2 * limits.calls + 4 * limits.workers + _SPARE_FILES)
     sys.setswitchinterval(SWITCH_S)
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="offhook-")))
-        reloader = Reloader(recipe, folder)
+    with closing(books), ExitStack() as stack:
+        reloader = Reloader(recipe, books.journal, books.metrics)
         listeners = {
-            service: stack.enter_context(_listen(host, port)) for service, port in ports.items()
+            service: stack.enter_context(_listen(address)) for service, address in addresses.items()
         }
         try:
-            asyncio.run(
-                Supervisor(Pool(folder), max_calls).run(listeners, reloader, workers, drain_s)
-            )
+            asyncio.run(Supervisor(listeners, reloader, limits, books).run())
         except* OffhookError as errors:
             raise errors.exceptions[0] from None
 
 
 class Supervisor:
-    def __init__(self, pool: Pool, max_calls: int) -> None:
-        self._pool, self._max_calls = pool, max_calls
-        self._complaints = Complaints()
-
-    async def run(
+    def __init__(
         self,
         listeners: Mapping[Service, socket.socket],
         reloader: Reloader,
-        workers: int,
-        drain_s: float,
+        limits: Limits,
+        books: Books,
     ) -> None:
-        loop, pool = asyncio.get_running_loop(), self._pool
-        stop = asyncio.Event()
-        _on_stop_signal(stop.set)
-        loop.add_signal_handler(signal.SIGHUP, reloader.force)
+        self._listeners, self._reloader, self._limits = listeners, reloader, limits
+        self._books, self._journal = books, books.journal
+        self._pool = Pool(reloader.catalogue, books)
+        self._open = Counter[Service]()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._stopping, self._one_ended = asyncio.Event(), asyncio.Event()
+        books.metrics.open_calls.set_function(self._calls)
+        books.metrics.workers.set_function(lambda: self._pool.ready_workers)
+
+    async def run(self) -> None:
+        pool, workers = self._pool, self._limits.workers
+        _on_stop_signal(self._stopping.set)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._reloader.force)
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(pool.keep_a_worker()) for _ in range(workers)]
-            tasks.append(group.create_task(reloader.watch()))
+            tasks.append(group.create_task(self._reloader.watch(pool.publish)))
             await pool.wait_until(lambda: pool.ready_workers == workers)
-            accepting = {
-                service: group.create_task(self._accept(service, listener, group))
-                for service, listener in listeners.items()
-            }
-            for service, listener in listeners.items():
-                complain("{} on {}:{}".format(service.name.lower(), *listener.getsockname()))
-            complain(f"ready: workers {workers}, most calls {self._max_calls}")
+            for service, listener in self._listeners.items():
+                self._start_accepting(service)
+                address = "{}:{}".format(*listener.getsockname())
+                self._journal.announce(f"{service.name.lower()} on {address}")
+            sizes = describe_sizes(self._reloader.catalogue.sizes, {})
+            self._journal.announce(
+                f"ready: workers {workers}, most calls {self._limits.calls}; {sizes}"
+            )
 
-            await stop.wait()
-            for service in accepting.keys() & _CALLS:
-                accepting[service].cancel()
-                await asyncio.wait([accepting[service]])
-            complain(f"draining: calls {pool.count(*_CALLS)}; signal again to stop at once")
-            draining = group.create_task(self._drain(Service.AGI in listeners))
+            await self._stopping.wait()
+            for service in self._listeners.keys() & _CALLS:
+                self._stop_accepting(service)
+            self._journal.say(f"draining: calls {self._calls()}; signal again to stop at once")
+            draining = group.create_task(self._drain())
             _on_stop_signal(draining.cancel)
-            await asyncio.wait([draining], timeout=drain_s)
-            for task in (*tasks, *accepting.values(), draining):
+            await asyncio.wait([draining], timeout=self._limits.drain_s)
+            for task in (*tasks, draining):
                 task.cancel()
 
-    async def _drain(self, has_agi: bool) -> None:
-        await self._pool.wait_until(lambda: not self._pool.count(*_CALLS))
-        if has_agi:
+    def _calls(self) -> int:
+        return sum(self._open[service] for service in _CALLS)
+
+    def _trouble(self) -> str:
+        if self._stopping.is_set():
+            return "draining"
+        if not self._pool.ready_workers:
+            return "no worker is ready"
+        return "full" if self._calls() >= self._limits.calls else ""
+
+    async def _drain(self) -> None:
+        await self._wait_for_none(*_CALLS)
+        if Service.AGI in self._listeners:
             await asyncio.sleep(_AGI_GRACE_S)
-            await self._pool.wait_until(lambda: not self._pool.count(Service.AGI))
+            await self._wait_for_none(Service.AGI)
 
-    async def _accept(
-        self, service: Service, listener: socket.socket, group: asyncio.TaskGroup
+    async def _wait_for_none(self, *services: Service) -> None:
+        while any(self._open[service] for service in services):
+            self._one_ended.clear()
+            await self._one_ended.wait()
+
+    def _start_accepting(self, service: Service) -> None:
+        if (listener := self._listeners[service]).fileno() >= 0:
+            asyncio.get_running_loop().add_reader(listener, self._accept, service, _ACCEPTS_A_TURN)
+
+    def _stop_accepting(self, service: Service) -> None:
+        self._accept(service, socket.SOMAXCONN)  # closing would reset those that are queued
+        asyncio.get_running_loop().remove_reader(self._listeners[service])
+        self._listeners[service].close()
+
+    def _accept(self, service: Service, most: int) -> None:
+        loop, listener = asyncio.get_running_loop(), self._listeners[service]
+        for _ in range(most):
+            try:
+                connection, _ = listener.accept()
+            except BlockingIOError, ConnectionAbortedError:
+                return
+            except OSError as error:
+                self._journal.complain("accept", f"cannot accept a connection: {error.strerror}")
+                loop.remove_reader(listener)
+                loop.call_later(_PAUSE_S, self._start_accepting, service)
+                return
+            with suppress(OSError):
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if self._has_room(service):
+                self._open[service] += 1
+                task = loop.create_task(self._serve(service, connection))
+            else:
+                task = loop.create_task(self._refuse(service, connection, "the server is full"))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    def _has_room(self, service: Service) -> bool:
+        """A full server must still hand over the results of its calls, and say that it is full."""
+        if service in _CALLS:
+            return self._calls() < self._limits.calls
+        calls = self._limits.calls if service is Service.AGI else 0
+        return self._open[service] < calls + _MOST_ENQUIRIES
+
+    async def _serve(self, service: Service, connection: socket.socket) -> None:
+        try:
+            if service not in _CALLS:
+                await self._answer(service, *await asyncio.open_connection(sock=connection))
+            elif not await self._pool.serve(service, connection):
+                await self._refuse(service, connection, "no worker is ready")
+        finally:
+            self._open[service] -= 1
+            self._one_ended.set()
+
+    async def _answer(
+        self, service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        loop = asyncio.get_running_loop()
-        # A full server must still hand over the results of the calls that it has.
-        counted = _CALLS if service in _CALLS else (service,)
-        with listener:
-            while True:
-                await asyncio.sleep(0)  # under a flood, accepting would never give way
-                try:
-                    connection, _ = await loop.sock_accept(listener)
-                except OSError as error:
-                    self._complaints.add(f"cannot accept a connection: {error.strerror}")
-                    await asyncio.sleep(_PAUSE_S)
-                    continue
-                with suppress(OSError):
-                    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                has_room = self._pool.count(*counted) < self._max_calls
-                if has_room and self._pool.hand_over(service, connection):
-                    connection.close()
-                else:
-                    self._complaints.add(
-                        f"refusing connections: {self._pool.count(*_CALLS)} calls are open"
-                    )
-                    group.create_task(_refuse(service, connection))
+        if service is Service.METRICS:
+            await serve_status(reader, writer, self._books.metrics.registry, self._trouble)
+        elif problem := await serve_agi(reader, writer, self._books.handovers):
+            self._journal.complain("agi", problem)
 
-
-async def _refuse(service: Service, connection: socket.socket) -> None:
-    with connection, suppress(OSError):
-        if service is Service.VOSK:
-            request = asyncio.get_running_loop().sock_recv(connection, _REQUEST_BYTES)
-            await asyncio.wait_for(request, _PAUSE_S)  # left unread, it would reset the answer away
-            connection.send(_BUSY)
+    async def _refuse(self, service: Service, connection: socket.socket, cause: str) -> None:
+        self._books.metrics.refused.inc(service in _CALLS)
+        self._journal.complain("full", f"refusing connections: {cause}, with {self._calls()} calls")
+        with connection, suppress(OSError):
+            if service is Service.VOSK:
+                connection.setblocking(False)
+                request = asyncio.get_running_loop().sock_recv(connection, _REQUEST_BYTES)
+                await asyncio.wait_for(request, _PAUSE_S)  # left unread, it would reset the answer
+                connection.send(http_head(HTTPStatus.SERVICE_UNAVAILABLE))
 
 
 def _on_stop_signal(action: Callable[[], object]) -> None:
@@ -135,11 +197,14 @@ def _on_stop_signal(action: Callable[[], object]) -> None:
         asyncio.get_running_loop().add_signal_handler(number, action)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(address: Address) -> socket.socket:
+    host, port = address.host, address.port
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=socket.SOMAXCONN)
     except OSError as error:
+        if address.may_move:
+            return _listen(Address(host, 0))
         raise OffhookError(f"cannot listen on {host}:{port}: {error.strerror}") from error
     listener.setblocking(False)
     return listener

@@ -1,12 +1,12 @@
 """Vosk's websocket protocol: each message of audio gets exactly one JSON reply."""
 
 import asyncio
-import json
-from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from http import HTTPStatus
 from typing import Annotated, Any
+from uuid import uuid4
 
 from pydantic import BaseModel, Field, ValidationError
 from websockets.frames import CloseCode
@@ -15,25 +15,29 @@ from offhook.blob import Blob
 from offhook.result import Settings
 from offhook.vocabulary import Vocabulary
 from offhook_tools.api import Result, Stream
-from offhook_tools.audio import HIGHEST_RATE, LOWEST_RATE, SAMPLE_RATE
+from offhook_tools.audio import HIGHEST_RATE, LOWEST_RATE, SAMPLE_RATE, Converter
 from offhook_tools.errors import OffhookError
+from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.model import ModelFolder
 from offhook_tools.serve.catalogue import Catalogue
+from offhook_tools.serve.channel import Began, Service
+from offhook_tools.serve.linear import CodingWatch, container_of, wav_mismatch
+from offhook_tools.serve.replies import PARTIAL, UNKNOWN, reply_to
+from offhook_tools.serve.tape import Tape
+from offhook_tools.serve.uplink import Uplink
 from offhook_tools.serve.websocket import WebSocket
 from offhook_tools.settings import RANGES
-from offhook_tools.vocabulary import vocabulary_of_texts
 
-UNKNOWN = "[unk]"  # clients wait for text that is not empty
 HANDSHAKE_S = 10
 QUESTION_GAP_S = 1.5  # Asterisk sends no audio between questions, and no reset either
 MOST_PHRASES = 1000
 MOST_TEXT_BYTES = 1 << 16
 
-_PARTIAL = b'{\n  "partial" : ""\n}'  # spaced as Vosk's, for clients that search the text
 _TURN_BYTES = 8000  # of audio, heard before the other calls have their turn
+_LEAD_IN_S = 0.5  # recorded before an answer
 _KEYWORDS = vars(Settings()).keys()  # a kiosk has settings for keys too
-
-Log = Callable[[dict[str, Any]], None]
+_RESTARTING = ("sample_rate", "phrase_list", "secret")  # a change drops the answer in hand
+_SPOKEN_FIELDS = ("text", "value", "nearest", "choices", "alternatives", "slots")
 
 
 class Config(BaseModel):
@@ -43,6 +47,7 @@ class Config(BaseModel):
     words: bool = True
     max_alternatives: int = Field(default=0, ge=0)
     phrase_list: Annotated[tuple[str, ...], Field(max_length=MOST_PHRASES)] | None = None
+    secret: bool | None = None
 
 
 class _Command(BaseModel):
@@ -51,30 +56,29 @@ class _Command(BaseModel):
     reset: bool = False
 
 
-class VoskService:
+class VoskServer:
     """Serves any number of connections from one catalogue."""
 
-    def __init__(self, model: ModelFolder, catalogue: Catalogue, log: Log) -> None:
-        self._model, self._log = model, log
-        self._origins, self._idle_s = catalogue.origins, catalogue.idle_s
-        self._settings = catalogue.settings
-        self._vocabularies = {
+    def __init__(self, model: ModelFolder, catalogue: Catalogue, uplink: Uplink) -> None:
+        self.model, self.catalogue, self.uplink = model, catalogue, uplink
+        self.vocabularies = {
             name: Vocabulary(Blob(packed), model.firmware)
             for name, packed in catalogue.vocabularies.items()
         }
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        socket = WebSocket(reader, writer)
+        socket, call, idle_s = WebSocket(reader, writer), uuid4(), self.catalogue.idle_s
         try:
-            async with asyncio.timeout(min(HANDSHAKE_S, self._idle_s)):
+            async with asyncio.timeout(min(HANDSHAKE_S, idle_s)):
                 name = await self._open(socket)
             if name is not None:
-                await self._converse(socket, name)
+                self.uplink.send(Began(Service.VOSK))
+                await _Conversation(self, call, name).run(socket)
             await socket.close()
-        except OffhookError as error:
-            await socket.close(CloseCode.POLICY_VIOLATION, str(error))
-        except TimeoutError:
-            await socket.close(CloseCode.POLICY_VIOLATION, f"no audio for {self._idle_s:g} s")
+        except (OffhookError, TimeoutError) as error:
+            cause = str(error) or f"no audio for {idle_s:g} s"
+            self.uplink.complain(call, cause)
+            await socket.close(CloseCode.POLICY_VIOLATION, cause)
         except OSError:
             await socket.close()
         except asyncio.CancelledError:
@@ -82,65 +86,147 @@ class VoskService:
             raise
 
     async def _open(self, socket: WebSocket) -> str | None:
-        """Give the name of the vocabulary asked for, or None after answering in plain HTTP."""
+        """Give the name of the vocabulary asked for, or None after a health check."""
         request = await socket.request()
         name = request.path.partition("?")[0].strip("/")
         if name == "health" and "Upgrade" not in request.headers:
             await socket.respond(HTTPStatus.OK, "ready")
             return None
-        if not name or "" in self._vocabularies:  # only a kiosk's vocabularies have names
-            name = next(iter(self._vocabularies), "")
-        if name not in self._vocabularies:
+        if not name or "" in self.vocabularies:  # only a kiosk's vocabularies have names
+            name = next(iter(self.vocabularies), "")
+        if name not in self.vocabularies:
             await socket.respond(HTTPStatus.NOT_FOUND, "The kiosk has no such vocabulary.")
-            return None
-        await socket.accept(request, self._origins)
+            raise OffhookError(f"the kiosk has no vocabulary named {name[:40]!r}")
+        await socket.accept(request, self.catalogue.origins)
         return name
 
-    async def _converse(self, socket: WebSocket, name: str) -> None:
-        config, stream = Config(), None
-        clock = asyncio.get_running_loop().time
+
+class _Conversation:
+    def __init__(self, server: VoskServer, call: object, name: str) -> None:
+        self._server, self._uplink, self._call, self._name = server, server.uplink, call, name
+        self._config = Config()
+        self._stream: Stream | None = None
+        self._converter = Converter(SAMPLE_RATE)
+        self._tape: Tape | None = None
+        self._coding: CodingWatch | None = None  # from the first audio
+
+    async def run(self, socket: WebSocket) -> None:
+        clock, idle_s = asyncio.get_running_loop().time, self._server.catalogue.idle_s
         # Only audio puts off the deadline, which also covers a client that does not read.
-        async with asyncio.timeout(self._idle_s) as deadline:
+        async with asyncio.timeout(idle_s) as deadline:
             while True:
                 waiting_since = clock()
                 message, is_text = await socket.receive()
-                if stream and socket.is_asterisk and clock() - waiting_since > QUESTION_GAP_S:
-                    stream.finish()  # half an answer to one question must not answer the next
+                received = clock()
+                if (
+                    self._stream
+                    and socket.is_asterisk
+                    and received - waiting_since > QUESTION_GAP_S
+                ):
+                    self._stream.finish()  # half an answer to one question must not answer the next
                 command = _parse(message) if is_text else None
                 if command and command.config:
-                    old = config
-                    config = old.model_copy(update=command.config.model_dump(exclude_unset=True))
-                    if (config.sample_rate, config.phrase_list) != (
-                        old.sample_rate,
-                        old.phrase_list,
-                    ):
-                        stream = None
+                    self._configure(command.config)
                     continue
-                stream = stream or await self._new_stream(name, config)
+                stream = self._stream or await self._start()
                 if message and not command:
-                    deadline.reschedule(clock() + self._idle_s)
-                results = stream.finish() if command else await _hear(stream, message)
+                    deadline.reschedule(received + idle_s)
+                results = self._finish(stream) if command else await self._hear(stream, message)
                 for result in results:
-                    self._log({"event": "answer", **result.fields()})
-                await socket.send(_reply(results, config) if results else _PARTIAL)
+                    self._report(result, clock() - received)
+                config = self._config
+                await socket.send(
+                    reply_to(results, config.words, config.max_alternatives) if results else PARTIAL
+                )
                 if command and command.eof:
                     return
 
-    async def _new_stream(self, name: str, config: Config) -> Stream:
-        vocabulary = self._vocabularies[name]
-        phrases = tuple(phrase for phrase in config.phrase_list or () if phrase != UNKNOWN)
-        if phrases:
-            loop = asyncio.get_running_loop()
-            vocabulary = await loop.run_in_executor(_COMPILER, _compile, self._model, phrases)
-        keywords = {key: value for key, value in self._settings[name].items() if key in _KEYWORDS}
-        settings = Settings(**keywords)
+    def _configure(self, change: Config) -> None:
+        old = self._config
+        new = self._config = old.model_copy(update=change.model_dump(exclude_unset=True))
+        if any(getattr(new, key) != getattr(old, key) for key in _RESTARTING):
+            self._stream = None
+
+    async def _start(self) -> Stream:
+        server, config = self._server, self._config
+        keywords = server.catalogue.settings[self._name]
+        settings = Settings(**{key: keywords[key] for key in keywords.keys() & _KEYWORDS})
         settings.no_input_ms = 0  # clients keep that timer themselves
         settings.n_best = min(max(settings.n_best, config.max_alternatives), RANGES["n_best"][1])
-        return Stream(self._model, vocabulary, settings, config.sample_rate)
+        vocabulary, may_be_secret = server.vocabularies[self._name], False
+        if config.phrase_list:
+            loop = asyncio.get_running_loop()
+            own = await loop.run_in_executor(_COMPILER, _compile, server.model, config.phrase_list)
+            if own:  # whose words could be anything, such as digits
+                vocabulary, may_be_secret, settings.spelled = own, True, False
+        may_be_secret |= self._name in server.catalogue.secret
+        is_secret = may_be_secret if config.secret is None else config.secret
+        is_recorded = server.catalogue.records and not is_secret
+        self._tape = Tape(self._call, self._uplink.send) if is_recorded else None
+        self._converter = Converter(config.sample_rate)
+        self._stream = Stream(server.model, vocabulary, settings, SAMPLE_RATE)
+        return self._stream
+
+    async def _hear(self, stream: Stream, audio: bytes) -> list[Result]:
+        self._check_coding(audio)
+        results = []
+        for start in range(0, len(audio), _TURN_BYTES):
+            if start:
+                await asyncio.sleep(0)
+            results += self._feed(stream, audio[start : start + _TURN_BYTES])
+        return results
+
+    def _finish(self, stream: Stream) -> list[Result]:
+        results = self._feed(stream, b"", is_last=True) + stream.finish()
+        self._converter = Converter(self._config.sample_rate)
+        return results
+
+    def _feed(self, stream: Stream, audio: bytes, is_last: bool = False) -> list[Result]:
+        samples = self._converter.convert(audio, is_last)
+        if self._tape:
+            self._tape.hear(samples.data)
+        return stream.feed(samples)
+
+    def _check_coding(self, audio: bytes) -> None:
+        problem = ""
+        if audio and not self._coding:
+            self._coding = CodingWatch()
+            if container := container_of(audio):
+                raise OffhookError(f"the audio is {container}: send 16-bit mono PCM")
+            problem = wav_mismatch(audio, self._config.sample_rate)
+        if problem := problem or (self._coding.problem(audio) if self._coding else ""):
+            self._uplink.complain(self._call, problem)
+
+    def _report(self, result: Result, delay_s: float) -> None:
+        event: dict[str, Any] = {"event": "answer", "vocabulary": self._name, **result.fields()}
+        if result.alternatives:
+            event["nearest"] = result.alternatives[0].text
+        if self._tape:
+            self._tape.cut(event, result.start - _LEAD_IN_S, result.answered_at)
+            self._tape.hand_in()
+        if self._config.secret:
+            event = {key: value for key, value in event.items() if key not in _SPOKEN_FIELDS}
+        self._uplink.log(self._call, event, delay_s)
 
 
 _COMPILER = ThreadPoolExecutor(1)
-_compile = lru_cache(16)(vocabulary_of_texts)
+
+
+@lru_cache(16)
+def _compile(model: ModelFolder, phrases: tuple[str, ...]) -> Vocabulary | None:
+    """As Vosk does, hear any sequence of the words, and pass over what cannot be spoken."""
+    from offhook_tools.vocabulary.grammar.compiler import compile_word_loop  # slow to import
+
+    lexicon = Lexicon(model)
+    wholes = [" ".join(phrase.replace(UNKNOWN, " ").split()) for phrase in phrases]
+    texts = dict.fromkeys([*wholes, *" ".join(wholes).split()])
+    lexicon.prepare(texts)
+    spoken = []
+    for text in texts:
+        with suppress(OffhookError):
+            lexicon.forms(text)
+            spoken.append(text)
+    return Vocabulary(Blob(compile_word_loop(spoken, lexicon)), model.firmware) if spoken else None
 
 
 def _parse(message: bytes) -> _Command:
@@ -154,46 +240,3 @@ def _parse(message: bytes) -> _Command:
     if not (command.config or command.eof or command.reset):
         raise OffhookError("a text message must be config, eof or reset")
     return command
-
-
-async def _hear(stream: Stream, audio: bytes) -> list[Result]:
-    results = stream.feed(audio[:_TURN_BYTES])
-    for start in range(_TURN_BYTES, len(audio), _TURN_BYTES):
-        await asyncio.sleep(0)
-        results += stream.feed(audio[start : start + _TURN_BYTES])
-    return results
-
-
-def _reply(results: list[Result], config: Config) -> bytes:
-    """One reply for the answers that ended in one message: nearly always one answer."""
-    answers = [result for result in results if result.status != "no-input"]
-    reply: dict[str, Any] = {"text": " ".join(answer.text or UNKNOWN for answer in answers)}
-    if answers and config.words:
-        reply["result"] = [
-            {
-                "conf": one.confidence,
-                "end": one.end,
-                "start": one.start,
-                "word": one.text or UNKNOWN,
-            }
-            for one in answers
-        ]
-    match = answers[0] if len(answers) == 1 and answers[0].status == "match" else None
-    if match:
-        reply |= _filled({"value": match.value, "slots": _filled(match.slots)})
-    if config.max_alternatives:
-        reply["confidence"] = min((answer.confidence for answer in answers), default=1.0)
-        rivals = match.alternatives[1 : config.max_alternatives] if match else ()
-        reply = {"alternatives": [reply, *(_filled(vars(rival)) for rival in rivals)]}
-    return _encode(reply)
-
-
-def _filled(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value not in ("", {})}
-
-
-def _encode(reply: dict[str, Any]) -> bytes:
-    """FreeSWITCH's client drops a reply that holds `""`, and takes `"partial"` for a partial."""
-    text = json.dumps(reply, indent=2, separators=(",", " : "), sort_keys=True)
-    text = text.replace("\\\\", "\\u005c").replace('\\"', "\\u0022")
-    return text.replace('"partial"', '"\\u0070artial"').encode()

@@ -16,6 +16,8 @@ from websockets.http11 import Request
 from websockets.protocol import Event, State
 from websockets.server import ServerProtocol
 
+from offhook_tools.errors import OffhookError
+
 MOST_MESSAGE_BYTES = 1 << 20  # as Vosk's own server
 _READ_BYTES = 8192  # parsed between turns of the other calls
 _CLOSE_S = 2
@@ -50,6 +52,8 @@ class WebSocket:
                     if isinstance(event, Request):
                         return event
         await self._flush()
+        if self._protocol.handshake_exc:
+            raise OffhookError("the client does not speak websocket: use ws://, without TLS")
         raise ClosedError
 
     async def accept(self, request: Request, origins: Collection[str]) -> None:
@@ -58,11 +62,11 @@ class WebSocket:
         for origin in request.headers.get_all("Origin"):
             if origin not in origins and not _is_own_address(origin, hosts):
                 await self.respond(HTTPStatus.FORBIDDEN, "Web pages need --allow-origin.")
-                raise ClosedError
+                raise OffhookError(f"refused the Origin {origin[:100]!r}: see --allow-origin")
         self._protocol.send_response(self._protocol.accept(request))
         await self._flush()
         if self._protocol.handshake_exc:
-            raise ClosedError
+            raise OffhookError(f"a bad handshake: {str(self._protocol.handshake_exc)[:100]}")
 
     async def respond(self, status: HTTPStatus, text: str) -> None:
         """Answer in plain HTTP, instead of accepting."""
@@ -108,6 +112,8 @@ class WebSocket:
             await asyncio.sleep(0)  # a client that sends ahead must not keep the worker to itself
         while not self._events:
             if self._protocol.close_expected() or not await self._read():
+                if error := self._protocol.parser_exc:
+                    raise OffhookError(f"a bad message: {str(error)[:100]}")
                 raise ClosedError
             self._events.extend(self._protocol.events_received())
         return self._events.popleft()

@@ -1,90 +1,103 @@
 """A worker process: serves the connections that the supervisor hands it."""
 
 import asyncio
-import json
-import os
-import pickle
 import signal
 import socket
 import sys
 import traceback
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from functools import partial
 
 from offhook_tools.model import ModelFolder
-from offhook_tools.serve.agi import serve_agi
+from offhook_tools.serve import channel
 from offhook_tools.serve.audiosocket import serve_call
-from offhook_tools.serve.catalogue import Catalogue, published_in
-from offhook_tools.serve.channel import READY, SWITCH_S, Service
-from offhook_tools.serve.complaints import Complaints
-from offhook_tools.serve.handover import Handovers
-from offhook_tools.serve.vosk import VoskService
+from offhook_tools.serve.catalogue import Catalogue
+from offhook_tools.serve.channel import (
+    BEAT_S,
+    SWITCH_S,
+    TICKET,
+    Beat,
+    Ended,
+    Opened,
+    Service,
+    Taken,
+)
+from offhook_tools.serve.uplink import Uplink
+from offhook_tools.serve.vosk import VoskServer
 
 _FLUSH_S = 2
-_complaints = Complaints()
 
 
 class Edition:
     """One catalogue, opened. A call keeps the edition it began with."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        model = ModelFolder(catalogue.model_folder, catalogue.board_file)
-        self._logs_calls = catalogue.logs_calls
-        self.kiosk = catalogue.kiosk.open(model) if catalogue.kiosk else None
-        self.vosk = VoskService(model, catalogue, self.log)
+    def __init__(self, catalogue: Catalogue, uplink: Uplink) -> None:
+        model = ModelFolder(catalogue.model_folder, catalogue.board_file, catalogue.lexicon)
+        self._uplink, self._records = uplink, catalogue.records
+        self._kiosk = catalogue.kiosk.open(model) if catalogue.kiosk else None
+        self._vosk = VoskServer(model, catalogue, uplink)
 
-    def log(self, event: dict[str, Any]) -> None:
-        if event["event"] == "error":
-            _complaints.add(json.dumps(event))
-        elif self._logs_calls:
-            with suppress(OSError):  # a full disk or a closed pipe must not end the call
-                os.write(1, json.dumps(event).encode() + b"\n")  # whole, as workers share it
+    async def serve(
+        self, service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        if service is Service.VOSK:
+            await self._vosk.serve(reader, writer)
+        elif self._kiosk:
+            await serve_call(reader, writer, self._kiosk, self._uplink, self._records)
 
 
 class Worker:
-    def __init__(self, channel: socket.socket, folder: Path) -> None:
-        self._channel, self._folder = channel, folder
+    def __init__(self, door: socket.socket, uplink: Uplink, catalogue: Catalogue) -> None:
+        self._door, self._uplink = door, uplink
+        self._edition = Edition(catalogue, uplink)
         self._calls: set[asyncio.Task[None]] = set()
-        self._stopping = asyncio.Event()
-        self._handovers = Handovers(folder)
-        self._version = (0, 0)
-        self._refresh()
 
-    async def run(self) -> None:
-        asyncio.get_running_loop().add_reader(self._channel, self._receive)
-        self._channel.send(bytes([READY]))
-        await self._stopping.wait()
+    async def run(self, supervisor: asyncio.StreamReader) -> None:
+        asyncio.get_running_loop().add_reader(self._door, self._receive)
+        beating = asyncio.create_task(self._beat())
+        self._uplink.send(Opened())
+        while message := await channel.receive(supervisor):
+            if isinstance(message, Catalogue):
+                self._open(message)
+            else:
+                self._uplink.take_mark()
+        beating.cancel()
 
-    def _refresh(self) -> None:
-        path = published_in(self._folder)
-        with suppress(FileNotFoundError):  # swept from /tmp: the edition in hand is still good
-            status = path.stat()
-            if (version := (status.st_ino, status.st_mtime_ns)) != self._version:
-                self._edition = Edition(pickle.loads(path.read_bytes()))
-                self._version = version
+    def _open(self, catalogue: Catalogue) -> None:
+        try:
+            self._edition = Edition(catalogue, self._uplink)
+        except Exception as error:  # an application may start once, and not again
+            self._uplink.complain(None, f"a worker keeps the old vocabulary: {error}")
+        self._uplink.send(Opened())
+
+    async def _beat(self) -> None:
+        clock = asyncio.get_running_loop().time
+        while True:
+            due = clock() + BEAT_S
+            await asyncio.sleep(BEAT_S)
+            self._uplink.send(Beat(max(0, clock() - due)))
 
     def _receive(self) -> None:
         try:
-            message, descriptors, _, _ = socket.recv_fds(self._channel, 1, 1)
+            ticket, descriptors, _, _ = socket.recv_fds(self._door, TICKET.size, 1)
         except ConnectionError:
-            message = b""
-        if not message:
-            asyncio.get_running_loop().remove_reader(self._channel)
-            self._stopping.set()
+            ticket = b""
+        if not ticket:
+            asyncio.get_running_loop().remove_reader(self._door)
             return
-        call = asyncio.create_task(self._call(Service(message[0]), descriptors))
+        service, number = TICKET.unpack(ticket)
+        self._uplink.send(Taken(number))
+        call = asyncio.create_task(self._call(Service(service), number, descriptors))
         self._calls.add(call)
         call.add_done_callback(self._calls.discard)
 
-    async def _call(self, service: Service, descriptors: list[int]) -> None:
+    async def _call(self, service: Service, number: int, descriptors: list[int]) -> None:
         try:
             for descriptor in descriptors:  # none, if this process has too many files open
                 reader, writer = await asyncio.open_connection(
                     sock=socket.socket(fileno=descriptor)
                 )
                 try:
-                    await self._serve(service, reader, writer)
+                    await self._edition.serve(service, reader, writer)
                     writer.close()
                     await asyncio.wait_for(writer.wait_closed(), _FLUSH_S)
                 finally:
@@ -92,22 +105,15 @@ class Worker:
         except ConnectionError, TimeoutError:
             pass
         except Exception:  # one call's fault must not end the others
-            _complaints.add(traceback.format_exc())
+            self._uplink.complain(None, traceback.format_exc())
         finally:
-            with suppress(OSError):
-                self._channel.send(bytes([service]))
+            self._uplink.send(Ended(number))
 
-    async def _serve(
-        self, service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-    ) -> None:
-        self._refresh()
-        edition = self._edition
-        if service is Service.VOSK:
-            await edition.vosk.serve(reader, writer)
-        elif service is Service.AGI:
-            await serve_agi(reader, writer, self._handovers)
-        elif edition.kiosk:
-            await serve_call(reader, writer, edition.kiosk, self._handovers, edition.log)
+
+async def _work(door: socket.socket, line: socket.socket) -> None:
+    reader, writer = await asyncio.open_connection(sock=line)
+    if isinstance(catalogue := await channel.receive(reader), Catalogue):
+        await Worker(door, Uplink(partial(channel.send, writer)), catalogue).run(reader)
 
 
 def main() -> None:
@@ -115,7 +121,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     sys.setswitchinterval(SWITCH_S)
-    asyncio.run(Worker(socket.socket(fileno=int(sys.argv[1])), Path(sys.argv[2])).run())
+    asyncio.run(_work(*(socket.socket(fileno=int(number)) for number in sys.argv[1:])))
 
 
 if __name__ == "__main__":
