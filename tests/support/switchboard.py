@@ -85,7 +85,10 @@ def haproxy(folder, ports):
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
-                with suppress(ConnectionError), socket.create_connection(("127.0.0.1", ports["vosk"])):
+                with (
+                    suppress(ConnectionError),
+                    socket.create_connection(("127.0.0.1", ports["vosk"])),
+                ):
                     break
                 time.sleep(0.05)
             assert process.poll() is None, "HAProxy refused its configuration"

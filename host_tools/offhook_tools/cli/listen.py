@@ -7,13 +7,12 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any
 
-from typer import Option
-
 from offhook_tools.api import Recognizer, Result
 from offhook_tools.audio import SAMPLE_RATE, Samples
 from offhook_tools.audio.microphone import Microphone, SoundSystem
 from offhook_tools.cli import options
 from offhook_tools.cli.meter import Meter
+from offhook_tools.cli.parsing import Option
 from offhook_tools.cli.printing import print_fields
 from offhook_tools.errors import OffhookError, complain, printable
 
@@ -22,7 +21,7 @@ _REMEMBERED_HOLES = 2000  # one in every block of the longest answer
 
 
 def _option(name: str, about: str, **more: Any) -> Any:
-    return Option(name, help=about, rich_help_panel="Microphone", **more)
+    return Option(name, help=about, section="Microphone", **more)
 
 
 def command(

@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from offhook_tools.cli import options
+from offhook_tools.cli.parsing import Option
 from offhook_tools.errors import OffhookError
 from offhook_tools.serve.books import Books
 from offhook_tools.serve.catalogue import Recipe
@@ -20,7 +19,7 @@ METRICS_PORT = 9793
 
 
 def _option(name: str, about: str, **limits: Any) -> Any:
-    return Option(name, help=about, rich_help_panel="Server", **limits)
+    return Option(name, help=about, section="Server", **limits)
 
 
 def _port(name: str, about: str, **more: Any) -> Any:
