@@ -35,9 +35,9 @@ def recordings(speech: Path, quick: bool) -> Recordings:
 
 
 class Recordings:
-    def __init__(self, speech: Path, quick: bool) -> None:
+    def __init__(self, speech: Path, quick: bool, model: Path | None = None) -> None:
         self.speech, self.quick = speech, quick
-        self.model = ModelFolder(os.environ.get("OFFHOOK_MODEL", DEFAULT_MODEL))
+        self.model = ModelFolder(model or os.environ.get("OFFHOOK_MODEL", DEFAULT_MODEL))
         self.sounds = read_manifest(speech / "noise" / "test.jsonl")
         self.sounds += [Clip(audio_filepath=MUSIC, kind="music")] * MUSIC.exists()
         for name in ("takes", "noises", "task", "trials", "player"):

@@ -20,9 +20,9 @@ def quiet(seconds):
     return np.zeros(round(seconds * SAMPLE_RATE), np.int16)
 
 
-def offhook(*arguments, stdin=b"", **options):
+def offhook(*arguments, stdin=b"", timeout=300, **options):
     command = [sys.executable, "-m", "offhook_tools", *map(str, arguments)]
-    done = subprocess.run(command, input=stdin, capture_output=True, timeout=300, **options)
+    done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
 
