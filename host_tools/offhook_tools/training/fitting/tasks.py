@@ -68,11 +68,9 @@ class Task:
 
 def check_names(names: list[str]) -> None:
     """Find what mistakes can be found without a model, and so before hours of training."""
-    for index, name in enumerate(names):
+    for name in names:
         manifest, _, source = name.partition("=")
         read_clips(Path(manifest), "odd")
-        if index == 0 and Path(source).suffix in GRAMMAR_SUFFIXES:
-            raise OffhookError(f"{name}: the first --fit must be MANIFEST=LIST")
         if Path(source).suffix and not Path(source).is_file():
             raise OffhookError(f"{source}: no such list or grammar")
 
