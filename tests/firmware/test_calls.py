@@ -14,7 +14,15 @@ from offhook_tools.evaluation.mixing import speech_span
 from offhook_tools.kiosk.prompts import pack_prompts, tones
 from offhook_tools.resources import EXAMPLES
 from offhook_tools.vocabulary import load_vocabulary, vocabulary_of_texts
-from tests.support.telephone import Telephone, detect_tones, echo_path, keyed, kiosk_of, seconds
+from tests.support.telephone import (
+    PROMPTS,
+    Telephone,
+    detect_tones,
+    echo_path,
+    keyed,
+    kiosk_of,
+    seconds,
+)
 
 NAME = "David Thompson"
 # The last word alone is an entry too, so an answer whose start was lost would be wrong.
@@ -29,7 +37,7 @@ def spoken(name):
 
 
 DAVID, DIGITS = spoken("david-thompson"), spoken("four-one-seven")
-QUESTION = read_audio(EXAMPLES / "kiosk" / "prompts" / "say_name.wav")
+QUESTION = read_audio(PROMPTS / "say_name.wav")
 
 
 @pytest.fixture(scope="module")
@@ -184,6 +192,47 @@ def test_a_prompt_that_names_an_entry_is_not_its_own_answer(asking, delay_ms):
             assert np.array_equal(np.trim_zeros(line.played), np.trim_zeros(whole))
 
 
+@pytest.mark.parametrize("start", [0.1, 0.2, 0.3, 0.45, 0.6, 1.2])
+@pytest.mark.parametrize("late_ms", [0, 70, 150])
+def test_an_answer_is_heard_through_a_loud_echo_that_is_not_yet_known(asking, start, late_ms):
+    line = asking(["name", "question"], "names", delay_ms=80)
+    line.lift(echo_path(6, late_ms, line.rng)).wait(start).send(spoken("maria-garcia"))
+    assert line.wait(15).answer.text == "Maria Garcia"
+
+
+def test_somebody_elses_talk_does_not_stop_the_prompt(asking):
+    line = asking("question", "names")
+    whole = line.lift().wait(len(QUESTION) / 8000).played
+    talk = np.resize(DAVID, len(QUESTION)) / 32
+    for loss_db in (6, 12, 200):
+        assert np.array_equal(line.lift(echo_path(loss_db, 40, line.rng)).send(talk).played, whole)
+
+
+def test_a_prompt_cut_off_by_a_hang_up_teaches_the_next_call_nothing(asking):
+    line = asking("name", "names", {"no_input_ms": 500}, delay_ms=80)
+    for cut_at in (0.2, 0.4, 0.6):
+        line.lift(echo_path(6, 40, line.rng)).wait(cut_at)
+        line.lift(echo_path(6, 40, line.rng)).wait(len(DAVID) / 8000)
+        assert line.played[-seconds(0.2) :].any()
+        assert line.wait(5).answer.status == NO_INPUT
+
+
+def test_a_prompt_waits_while_the_line_has_silence_queued(asking):
+    line = asking("question", "names")
+    whole = line.lift().wait(1).played
+    line.is_ahead = True
+    assert not line.lift().wait(0.2).played.any()
+    line.is_ahead = False
+    assert np.array_equal(line.wait(1).played[seconds(0.2) :], whole)
+
+
+def test_a_gap_in_the_prompt_is_counted_and_spoils_no_answer(asking):
+    line = asking("question", "names").lift().wait(1)
+    line.call.underrun()
+    assert line.wait(0.3).send(DAVID).wait(5).answer.text == NAME
+    assert line.call.counters["overruns"] == 1
+
+
 def test_a_noise_only_pauses_the_prompt(asking):
     line = asking("question", "names", {"no_input_ms": 500})
     whole = line.lift().wait(10).played
@@ -291,7 +340,12 @@ def test_a_busy_number_is_released(dialling):
     assert (line.switches, line.is_through) == (["seize", "release"], False)
 
 
-@pytest.mark.parametrize("mishap", ["overrun", "hang_up"])
+def test_a_slow_busy_tone_that_comes_late_is_heard_out(dialling):
+    line = dialling("4417").wait(4.5).send(np.tile(tones({400: 2000}, 750, 750), 4))
+    assert (line.switches, line.is_through) == (["seize", "release"], False)
+
+
+@pytest.mark.parametrize("mishap", ["overrun", "underrun", "hang_up"])
 def test_a_mishap_while_dialling_connects_nobody(dialling, mishap):
     line = dialling("4417").wait(1.5)
     getattr(line.call, mishap)()
@@ -432,7 +486,7 @@ play(0, 25)
 prompting = play(25, 75)
 answering = play(75, 125)
 play(125, 250)
-call._listener.catch_up = lambda: None  # so that only the runtime is counted
+call._listener._catch_up = lambda: None  # so that only the runtime is counted
 print(json.dumps([texts, prompting, answering, play(250, 300)]))
 """
 
@@ -449,5 +503,5 @@ def test_on_the_board_a_step_allocates_nothing_and_keeps_to_its_budget(model, pa
     texts, prompting, answering, listening = json.loads(run.output)
     assert texts.count(NAME) == 2
     assert prompting[1] == answering[1] == listening[1] == 0
-    assert prompting[0] < 16_000_000  # instructions in a second
+    assert prompting[0] < 28_000_000  # instructions in a second, with the echo canceller
     assert listening[0] < 5_000_000

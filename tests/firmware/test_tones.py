@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from offhook.call import tones as firmware
 from offhook.call.tones import KEYPAD
 from offhook_tools.audio import read_audio
+from offhook_tools.boards.countries import BUSY_CADENCES
 from offhook_tools.kiosk.prompts import COLUMN_HZ, ROW_HZ, tones
 from offhook_tools.resources import EXAMPLES
 from tests.support.telephone import detect_tones, keyed
@@ -92,3 +93,22 @@ def test_busy_tones(hz, on_ms, off_ms):
 def test_ringing_and_dial_tones_are_not_busy(hz, cadence):
     beats = [tones(dict.fromkeys(hz, 2000), *beat) for beat in cadence * 4]
     assert detect_tones(np.concatenate(beats)) == ("", False)
+
+
+def beating(cadence, hz=425):
+    bursts = zip(cadence[::2], cadence[1::2], strict=True)
+    return np.tile(np.concatenate([tones({hz: 2000}, *burst) for burst in bursts]), 5)
+
+
+@pytest.mark.parametrize("cadences", sorted(set(BUSY_CADENCES.values())), ids=str)
+def test_a_countrys_tones_are_heard_with_its_setting_or_with_none(cadences):
+    for cadence, hz, start in product(cadences, (400, 450), (0, 1111)):
+        sound = beating(cadence, hz)[start:]
+        assert detect_tones(sound, cadences) == detect_tones(sound) == ("", True)
+
+
+def test_with_a_country_set_other_beats_are_not_busy():
+    italian_dial, israeli_stutter = beating((200, 200, 600, 1000)), beating((160, 160))
+    assert not detect_tones(italian_dial, BUSY_CADENCES["it"])[1]
+    assert not detect_tones(israeli_stutter, BUSY_CADENCES["il"])[1]
+    assert not detect_tones(beating((750, 750)), BUSY_CADENCES["us"])[1]

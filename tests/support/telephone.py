@@ -1,6 +1,7 @@
 """A scripted caller on a simulated line, for the call runtime's tests and benchmarks."""
 
 from array import array
+from pathlib import Path
 
 import numpy as np
 from scipy import signal
@@ -11,6 +12,8 @@ from offhook.call import STEP_SAMPLES, Call, Kiosk, Line
 from offhook.call.tones import KEYPAD, Tones
 from offhook_tools.audio import SAMPLE_RATE
 from offhook_tools.kiosk.prompts import COLUMN_HZ, ROW_HZ, tones
+
+PROMPTS = Path(__file__).parents[1] / "stored" / "kiosk-1" / "prompts"
 
 
 def seconds(count):
@@ -25,9 +28,9 @@ def keyed(keys, on_ms=80, off_ms=80, peak=5000, twist_db=0, low_error=0, high_er
     return np.concatenate(sounds)
 
 
-def detect_tones(samples):
+def detect_tones(samples, busy_cadences=()):
     """The keys in some audio, and whether it held a busy tone."""
-    detector, keys, is_busy = Tones(), "", False
+    detector, keys, is_busy = Tones(busy_cadences), "", False
     padded = np.pad(np.clip(samples, -32768, 32767), (0, 2 * STEP_SAMPLES)).astype(np.int16)
     for start in range(0, len(samples) + 1, STEP_SAMPLES):
         keys += detector.hear(padded[start : start + STEP_SAMPLES])

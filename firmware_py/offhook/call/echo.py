@@ -1,11 +1,9 @@
-"""Tells the caller from the prompt's echo, by comparing their band energies every 10 ms.
+"""The echo canceller: a bulk delay, and then a filter that adapts by normalised least squares.
 
-For each delay and band it keeps the least that has been heard, relative to what was played that
-long before. A caller only adds energy, so this gain is never learned too low at the true delay,
-and it soon falls away at the others. Whatever rises over the loudest echo that these gains
-predict, and over the line's noise, is the caller; the rest is cut from what is recognised.
+A caller may speak before the filter has converged. So the last steps are kept as they were heard,
+the filter learns from them again and again, and one is cancelled only when it is asked for.
 
-Levels are the front end's, made positive, in 256ths of a doubling of power: 85 to the decibel.
+A level is the energy of a step's loudest 4 ms, after pre-emphasis, in eighths of a doubling.
 """
 
 from array import array
@@ -14,230 +12,283 @@ import micropython
 from micropython import const
 
 from offhook.buffers import copy16, fill16, int16s, int32s
-from offhook.call.line import STEP_SAMPLES, Line
-from offhook.front_end import HISTORY_SAMPLES, FrontEnd
-from offhook.model import Model
+from offhook.call.delay import DelayFinder
+from offhook.call.line import Line
+from offhook.processor import HAS_DSP
 from offhook.viper import ptr16, ptr32
 
-_DB = const(85)
-_FRAME_MS = const(10)
-_UNITY = const(16384)  # the gain of an echo as loud as the prompt
-_LOUDEST_GAIN = const(_UNITY + 12 * _DB)
-_GAIN_RISE = const(3)  # a frame, so that a path that has changed is learned again
-_ECHO_DECAY = const(4 * _DB)  # a frame, at the most
-_ECHO_MARGIN = const(5 * _DB)
-_DISTORTION = const(32 * _DB)  # how far under its loudest band an echo spills into the others
-_NOISE_RISE = const(4)  # a frame
-_NOISE_MARGIN = const(12 * _DB)
-_FAINTEST = const(4096)
-_UNKNOWN = const(30000)
-_BAND_EXCESS = const(8 * _DB)  # the most that one band counts for
-_FRAME_EXCESS = const(10 * _DB)
-_TALK_FRAMES = const(5)
-_CLEAR_OF_ECHO = const(6 * _DB)
-_CUT_RAMP = const(4 * _DB)
-_LOST_STEPS = const(10)
-_SETTLE_FRAMES = const(70)
+if HAS_DSP:
+    from offhook.thumb.filters import adapt, correlate
+else:
+    from offhook.filters import adapt, correlate
 
-# What `_shape` holds
-_BANDS = const(0)
-_LAGS = const(1)
-_QUEUED = const(2)
-_NEWEST = const(3)
-_LEARNS = const(4)
+KEPT_STEPS = const(48)
+DB_3 = const(8)
+_STEP = const(160)  # samples; viper cannot use another module's constant
 
-# What `_bands` holds for each band
-_HEARD = const(0)
-_BEFORE = const(1)
-_NOISE = const(2)
-_PREDICTED = const(3)
-_PLAYED = const(4)
-_FIELDS = const(5)
+# As in filters.py, which a board with the assembler never loads.
+_TAPS = const(96)
+_PLAYED = const(96)
+_HEARD = const(352)
+_GAIN = const(512)
+_SHIFT = const(513)
+
+_EARLY_TAPS = const(20)  # before the echo's peak
+_DRIFT = const(10)  # samples that the peak may move before the filter follows it
+_FAINTEST = const(9 * DB_3)  # a prompt this faint teaches nothing
+_UNIT_GAIN = const(26 * DB_3 + 3)  # over the level played, this gain would take out a whole error
+_FASTEST = const(-1 * DB_3)  # of that gain
+_CAUTION = const(-2 * DB_3)
+_FOUND = const(-4 * DB_3)  # with this much cancelled, the delay is right
+_ALL_ECHO = const(-3 * DB_3)  # a step that cancels by this much has no caller to speak of
+_SETTLED = const(-6 * DB_3)
+_LEAST_TO_USUAL = const(DB_3)  # between an echo's gains
+_QUIETEST_CALLER = const(220)  # mean magnitude of a vowel: 41 dB under full scale
+_SOUND = const(2 * DB_3)  # over the noise
+_TELLING = const(6 * DB_3)
+_STRIDE = const(14)  # between the steps that are learned again
+_TRIES = const(4)  # to find one with an echo in it
 
 
-class EchoGuard:
-    def __init__(self, model: Model, line: Line) -> None:
-        bands = model.bands // 2
-        self.cuts = int16s(2 * bands)  # for the last step's two frames, in the features' units
-        queued = max(line.delay_ms // _FRAME_MS - 3, 1)
-        self._echo_frames = (line.delay_ms + line.echo_ms) // _FRAME_MS + 2
-        lags = self._echo_frames - queued
-        self._shape = array("i", (bands, lags, queued * bands, 0, 0))
-        self._front_end = FrontEnd(model)
-        self._heard = int16s(HISTORY_SAMPLES + STEP_SAMPLES)
-        self._played = int16s(HISTORY_SAMPLES + STEP_SAMPLES)
-        self._features = int16s(4 * model.bands)  # two rows heard, then two played
-        self._queue = int16s(queued * bands)
-        self._past = int16s(bands * lags)  # the levels played, the newest first
-        self._gains = int16s(bands * lags)
-        self._bands = int32s(bands * _FIELDS)
-        self._first_gain = _UNITY + line.echo_db * _DB
-        self._silent_steps = 0
-        self._frames_left = 0  # until the last echo is in
+class EchoCanceller:
+    def __init__(self, line: Line) -> None:
+        self.clean = int16s(_STEP)  # the step that was last cancelled
+        self._finder = DelayFinder(line)
+        self._heard = int16s(KEPT_STEPS * _STEP)
+        # A ring, and then its first two steps again, so that no window wraps.
+        self._ring_samples = (KEPT_STEPS + self._finder.reach_steps + 1) * _STEP
+        self._played = int16s(self._ring_samples + 2 * _STEP)
+        self._work = int32s(_SHIFT + 1)
+        # Each step's level: as heard, the newest first, and then as played.
+        self._levels = int16s(KEPT_STEPS + self._ring_samples // _STEP)
+        self._filter = int16s(_TAPS)
+        self._sums = int32s(_STEP)
+        self._place = array("i", (0, _TAPS))
+        self._newest = self._now = self._turn = 0
+        self._delay = line.delay_ms * 8
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget what was played too: it went to another line."""
+        fill16(self._played, 0, len(self._played), 0)
+        fill16(self._levels, 0, len(self._levels), 0)
+        self._quiet_steps = self._ring_samples // _STEP  # since a sound was played
         self.reset()
 
     def reset(self) -> None:
-        fill16(self._gains, 0, len(self._gains), self._first_gain)
-        self._learning_frames = self._echo_frames + _SETTLE_FRAMES
-        self.forget_noise()
+        """Forget the echo, which has changed."""
+        self._finder.reset()
+        self._forget_filter()
+        self._lessons = 0  # kept steps that are of this echo
 
-    def forget_delay(self) -> None:
-        _level_gains(self._shape, self._gains)
-
-    def forget_noise(self) -> None:
-        for band in range(self._shape[_BANDS]):
-            self._bands[band * _FIELDS + _NOISE] = _UNKNOWN
-        self.forget_talk()
-
-    def forget_talk(self) -> None:
-        self.has_caller = False  # in the last step
-        self._talk = 0
-
-    def is_resting(self) -> bool:
-        """True once the last prompt's echo is over."""
-        return self._frames_left <= 0
-
-    def is_learning(self) -> bool:
-        """True early in a call's first prompt, when a caller may still be taken for the echo."""
-        return self._learning_frames > 0
-
-    def is_talking(self) -> bool:
-        return self._talk >= 2 * _TALK_FRAMES
-
-    def step(self, heard: "array[int]", played: "array[int]", is_prompting: bool) -> None:
+    def step(self, heard: "array[int]", played: "array[int]") -> None:
         """Take this step's `heard` and the last one's `played`."""
-        if is_prompting:
-            self._frames_left = self._echo_frames + 6
-        elif self.is_resting():
-            self.forget_talk()
-            fill16(self.cuts, 0, len(self.cuts), 0)
+        ring_samples = self._ring_samples
+        self._newest = (self._newest + 1) % KEPT_STEPS
+        now = self._now = (self._now + _STEP) % ring_samples
+        copy16(self._heard, self._newest * _STEP, heard, 0, _STEP)
+        if is_sound(played, 0):
+            self._quiet_steps = 0
+        elif self._quiet_steps * _STEP < ring_samples:
+            self._quiet_steps += 1
+        else:  # the ring is all silence already
+            self._lessons = 0
             return
-        self._frames_left -= 2
-        if self._learning_frames > 0:
-            self._learning_frames -= 2
-        features, shape, row = self._features, self._shape, len(self.cuts)
-        self._analyse(heard, self._heard, 0)
-        self._analyse(played, self._played, 2 * row)
-        # A moment of digital silence is a lost packet, and says nothing of the line.
-        was_lost = 0 < self._silent_steps < _LOST_STEPS
-        self._silent_steps = 0 if any(heard) else min(self._silent_steps + 1, _LOST_STEPS)
-        shape[_LEARNS] = not (was_lost or 0 < self._silent_steps < _LOST_STEPS)
-        self.has_caller = False
-        for frame in range(2):
-            _store(features, frame * row, (frame + 2) * row, shape, self._bands, self._queue)
-            _predict(shape, self._bands, self._past, self._gains)
-            if _judge(shape, self._bands, self.cuts, frame) >= _FRAME_EXCESS:
-                self._talk = min(self._talk + 2, 3 * _TALK_FRAMES)
-                self.has_caller = True
-            else:
-                self._talk = max(self._talk - 1, 0)
+        copy16(self._played, now, played, 0, _STEP)
+        if now < 2 * _STEP:
+            copy16(self._played, ring_samples + now, played, 0, _STEP)
+        self._lessons += self._lessons < KEPT_STEPS
+        _age(self._levels, len(self._levels))
+        self._levels[0] = _emphasise(self._work, _HEARD, heard, 0, _STEP)
+        self._levels[KEPT_STEPS] = _emphasise(self._work, _HEARD, played, 0, _STEP)
+        if self._quiet_steps > self._finder.reach_steps:
+            return
+        over_noise = self._levels[0] - self.noise()
+        has_sound = over_noise > _SOUND
+        if has_sound and self._left > _FOUND:
+            self._follow_delay()
+        if self._left > _SETTLED:
+            self._learn(0, over_noise > _TELLING)
+            self._learn_again()
+        elif has_sound and self._newest & 1:
+            self._learn(0, over_noise > _TELLING)
 
-    def _analyse(self, step: "array[int]", samples: "array[int]", to: int) -> None:
-        copy16(samples, 0, samples, STEP_SAMPLES, HISTORY_SAMPLES)
-        copy16(samples, HISTORY_SAMPLES, step, 0, STEP_SAMPLES)
-        self._front_end.run(samples, HISTORY_SAMPLES, 2, self._features, to)
+    def cancel(self, age: int) -> None:
+        """Put in `clean` the step that was heard `age` steps ago, less its echo."""
+        at = (self._newest - age) % KEPT_STEPS * _STEP
+        # Digital silence is a lost packet, which has no echo in it.
+        if self._quiet_steps - age > self._delay // _STEP + 2 or not is_sound(self._heard, at):
+            copy16(self.clean, 0, self._heard, at, _STEP)
+        else:
+            self._place[0] = self._window(age)
+            correlate(self._sums, self._filter, self._played, self._place)
+            _subtract(self._sums, self.clean, self._heard, at)
+
+    def level(self) -> int:
+        """Of `clean`."""
+        return _emphasise(self._work, _HEARD, self.clean, 0, _STEP)
+
+    def is_loud(self, age: int) -> bool:
+        """Whether a step, less its echo, is loud enough for a caller and not a passer-by."""
+        self.cancel(age)
+        return _spread(self.clean) > _QUIETEST_CALLER
+
+    def noise(self) -> int:
+        """The lowest level kept."""
+        return _lowest(self._levels, self._lessons)
+
+    def _window(self, age: int) -> int:
+        """Where in the ring the samples start whose echo a step holds."""
+        return (self._now - age * _STEP - self._delay - _TAPS + 1) % self._ring_samples
+
+    def _forget_filter(self) -> None:
+        fill16(self._work, 0, 2 * _TAPS, 0)
+        fill16(self._filter, 0, _TAPS, 0)
+        self._left = 0  # what cancelling has lately left of the level heard
+        self._leak = 0  # the least that it has lately left, over the level played
+
+    def _follow_delay(self) -> None:
+        at = self._newest * _STEP
+        peak = self._finder.step(self._heard, at, self._played, self._now, self._ring_samples)
+        delay = max(peak - _EARLY_TAPS, 0)
+        later = delay - self._delay
+        if abs(later) > _EARLY_TAPS:
+            self._forget_filter()
+            self._delay = delay
+            self._leak = _least_gain(self._levels, self._cause(), self._lessons) + _LEAST_TO_USUAL
+        elif abs(later) > _DRIFT:
+            _slide(self._work, later)
+            _round(self._work, self._filter)
+            self._delay = delay
+
+    def _cause(self) -> int:
+        """Where in `_levels` the step played is whose echo has just been heard."""
+        return KEPT_STEPS + (self._delay + _EARLY_TAPS + _STEP // 2) // _STEP
+
+    def _learn_again(self) -> None:
+        for _ in range(_TRIES):
+            self._turn = (self._turn + _STRIDE) & 0xFFFF
+            age = self._turn % self._lessons
+            if self._levels[self._cause() + age] >= _FAINTEST:
+                self._learn(age, False)
+                return
+
+    def _learn(self, age: int, is_telling: bool) -> None:
+        work, at = self._work, (self._newest - age) % KEPT_STEPS * _STEP
+        played = _emphasise(work, _PLAYED, self._played, self._window(age), _TAPS + _STEP)
+        if played < _FAINTEST or not is_sound(self._heard, at):
+            return
+        self.cancel(age)
+        left = self.level()
+        heard = _emphasise(work, _HEARD, self._heard, at, _STEP)
+        leak = left - played
+        if is_telling:  # a step near the noise says nothing of how well this works
+            self._left += (left - heard - self._left + 2) >> 2
+        if not age:
+            self._leak += 1 if leak > self._leak else (leak - self._leak) >> 1
+        # Whatever is left over the usual leak is the caller: the more there is, the more it holds.
+        pace = _FASTEST if left - heard < _ALL_ECHO else min(self._leak - leak + _CAUTION, _FASTEST)
+        gain = min(_UNIT_GAIN - played + pace, 14 * DB_3 + 7)
+        if gain > -8 * DB_3:
+            work[_GAIN], work[_SHIFT] = 8 + (gain & 7) << 11, 14 - (gain >> 3)
+            adapt(work)
+            _round(work, self._filter)
 
 
 @micropython.viper
-def _store(features: ptr16, heard: int, played: int, shape: ptr32, bands: ptr32, queue: ptr16):
-    """Take the louder of each two mel bands. What is played waits out the driver's delay."""
-    count = shape[_BANDS]
-    newest = shape[_NEWEST]
-    oldest = newest + count if newest + count < shape[_QUEUED] else 0
-    shape[_NEWEST] = oldest
-    for band in range(count):
-        at = band * _FIELDS
-        first = (features[played + 2 * band] + 256) & 0xFFFF
-        second = (features[played + 2 * band + 1] + 256) & 0xFFFF
-        queue[newest + band] = (first if first > second else second) << 4
-        bands[at + _PLAYED] = queue[oldest + band]
-        first = (features[heard + 2 * band] + 256) & 0xFFFF
-        second = (features[heard + 2 * band + 1] + 256) & 0xFFFF
-        bands[at + _BEFORE] = bands[at + _HEARD]
-        bands[at + _HEARD] = (first if first > second else second) << 4
+def is_sound(pairs: ptr32, start: int) -> int:
+    """Whether the step at `start` is anything but digital silence."""
+    index = start >> 1
+    end = index + (_STEP >> 1)
+    while index < end:
+        if pairs[index]:
+            return 1
+        index += 1
+    return 0
 
 
 @micropython.viper
-def _follow_band(lag: int, past: ptr16, gains: ptr16, stop: int, newer: int, limit: int) -> int:
-    """Age the levels played by a frame, give their loudest echo, and keep each under `limit`."""
-    loudest = 0
-    while lag < stop:
-        older = past[lag]
-        past[lag] = newer
-        gain = gains[lag]
-        echo = gain + (older if older > newer else newer)
-        if echo > loudest:
-            loudest = echo
-        if older > _FAINTEST:
-            if gain + older > limit:
-                gains[lag] = limit - older
-            elif gain < _LOUDEST_GAIN:
-                gains[lag] = gain + _GAIN_RISE
-        newer = older
-        lag += 1
-    return loudest
+def _emphasise(work: ptr32, to: int, samples: ptr16, start: int, count: int) -> int:
+    """Flatten the spectrum, which makes the filter converge sooner. Returns the level."""
+    end = to + count
+    distance = start - to
+    last = (samples[start] << 16) >> 16
+    loudest = 8
+    while to < end:
+        energy = 0
+        stop = to + 32
+        while to < stop:
+            sample = (samples[to + distance] << 16) >> 16
+            rise = (sample - last + (last >> 3)) >> 2
+            last = sample
+            work[to] = rise << 16
+            energy += rise * rise >> 2
+            to += 1
+        if energy > loudest:
+            loudest = energy
+    level = 2 * DB_3
+    while loudest >= 16:
+        loudest >>= 1
+        level += DB_3
+    return level + loudest
 
 
 @micropython.viper
-def _predict(shape: ptr32, bands: ptr32, past: object, gains: object):
-    """A delay falls between two frames, so both what is heard and played take the louder of two."""
-    lags = shape[_LAGS]
-    for band in range(shape[_BANDS]):
-        at = band * _FIELDS
-        heard = (
-            bands[at + _HEARD] if bands[at + _HEARD] > bands[at + _BEFORE] else bands[at + _BEFORE]
-        )
-        limit = _UNITY + (heard if shape[_LEARNS] else _UNKNOWN)
-        first = band * lags
-        echo = int(_follow_band(first, past, gains, first + lags, bands[at + _PLAYED], limit))
-        dying = bands[at + _PREDICTED] - _ECHO_DECAY
-        bands[at + _PREDICTED] = echo - _UNITY if echo - _UNITY > dying else dying
+def _spread(samples: ptr16) -> int:
+    """A step's mean distance from its mean."""
+    mean = total = 0
+    for index in range(_STEP):
+        mean += samples[index] ^ 0x8000
+    mean //= _STEP
+    for index in range(_STEP):
+        distance = (samples[index] ^ 0x8000) - mean
+        total += distance if distance > 0 else 0 - distance
+    return total // _STEP
 
 
 @micropython.viper
-def _level_gains(shape: ptr32, gains: ptr16):
-    """Give every delay its band's highest gain."""
-    lags = shape[_LAGS]
-    for band in range(shape[_BANDS]):
-        highest = 0
-        for lag in range(band * lags, (band + 1) * lags):
-            if gains[lag] > highest:
-                highest = gains[lag]
-        for lag in range(band * lags, (band + 1) * lags):
-            gains[lag] = highest
+def _age(levels: ptr16, count: int):
+    while count > 1:
+        count -= 1
+        levels[count] = levels[count - 1]
 
 
 @micropython.viper
-def _judge(shape: ptr32, bands: ptr32, cuts: ptr16, frame: int) -> int:
-    """Follow the line's noise, write the frame's cuts, and sum what only a caller explains."""
-    count = shape[_BANDS]
-    spill = 0
-    for band in range(count):
-        if bands[band * _FIELDS + _PREDICTED] - _DISTORTION > spill:
-            spill = bands[band * _FIELDS + _PREDICTED] - _DISTORTION
-    total = 0
-    for band in range(count):
-        at = band * _FIELDS
-        heard = bands[at + _HEARD]
-        noise = bands[at + _NOISE]
-        if shape[_LEARNS]:
-            if noise == _UNKNOWN:
-                noise = heard
-            noise += (heard - noise) >> 3 if heard < noise else _NOISE_RISE
-            bands[at + _NOISE] = noise
-        echo = bands[at + _PREDICTED]
-        # A band that is all echo is cut down to the noise; one well over the echo is left alone.
-        share = echo + _CLEAR_OF_ECHO - heard
-        if share > _CUT_RAMP:
-            share = _CUT_RAMP
-        depth = heard - noise - 2 * _DB
-        cuts[frame * count + band] = (
-            depth * share // _CUT_RAMP >> 4 if share > 0 and depth > 0 else 0
-        )
-        explained = (echo if echo > spill else spill) + _ECHO_MARGIN
-        if explained < noise + _NOISE_MARGIN:
-            explained = noise + _NOISE_MARGIN
-        excess = heard - (explained if explained > _FAINTEST else _FAINTEST)
-        if excess > 0:
-            total += excess if excess < _BAND_EXCESS else _BAND_EXCESS
-    return total
+def _lowest(levels: ptr16, count: int) -> int:
+    lowest = levels[0]
+    for age in range(count):
+        if levels[age] < lowest:
+            lowest = levels[age]
+    return lowest
+
+
+@micropython.viper
+def _least_gain(levels: ptr16, played: int, count: int) -> int:
+    """A caller only adds to what is heard, so the least gain is nearest to the echo's own."""
+    least = 4 * DB_3
+    for age in range(count):
+        if levels[played + age] > _FAINTEST and levels[age] - levels[played + age] < least:
+            least = levels[age] - levels[played + age]
+    return least
+
+
+@micropython.viper
+def _subtract(echo: ptr32, clean: ptr16, heard: ptr16, at: int):
+    for index in range(_STEP):
+        sample = ((heard[at + index] << 16) >> 16) - (echo[index] >> 13)
+        clean[index] = -32768 if sample < -32768 else 32767 if sample > 32767 else sample
+
+
+@micropython.viper
+def _round(weights: ptr32, short: ptr16):
+    for tap in range(_TAPS):
+        short[tap] = weights[tap] >> 16
+
+
+@micropython.viper
+def _slide(weights: ptr32, later: int):
+    """Keep what has been learned, as the filter moves to a later delay."""
+    for turn in range(_TAPS):
+        tap = _TAPS - 1 - turn if later > 0 else turn
+        old = tap - later
+        weights[tap] = weights[old] if old >= 0 and old < _TAPS else 0

@@ -2,6 +2,10 @@
 
 from micropython import const
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 STEP_MS = const(20)
 STEP_SAMPLES = const(160)
 
@@ -12,6 +16,8 @@ class Line:
     delay_ms = 0  # the driver's own buffers: what is played cannot be heard back sooner
     echo_ms = 200  # how much later than that an echo may come
     echo_db = 12  # the loudest it could be, over the prompt: a speaker beside its microphone
+    is_ahead = False  # silence is queued already for this step, so a prompt must wait
+    busy_cadences: "Sequence[Sequence[int]]" = ()  # each is ms on, off, on...; none takes any beat
     dials_by_tone = False  # if not, `connect` alone puts a caller through
 
     def seize(self) -> None:

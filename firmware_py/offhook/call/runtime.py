@@ -1,7 +1,7 @@
 """One line's call: the driver steps it every 20 ms, and the application awaits it.
 
-    heard -+-> tones ------> keys -----+
-           +-> echo guard -> listener -+-> answer -> application -> player -> played
+    heard -+-> tones -> keys -+
+           +-> listener ------+-> answer -> application -> player -> played
 
 The application is a bare coroutine, and what it awaits is a generator that yields once a step.
 So there is no scheduler, the count of steps is the only clock, and a step allocates nothing.
@@ -9,9 +9,8 @@ So there is no scheduler, the count of steps is the only clock, and a step alloc
 
 from micropython import const
 
-from offhook.buffers import int16s
+from offhook.buffers import fill16, int16s
 from offhook.call.answer import HANG_UP, KEYS, NO_INPUT, NO_MATCH, SPEECH, Answer, spoken_answer
-from offhook.call.echo import EchoGuard
 from offhook.call.keys import MOST_KEYS, Keys
 from offhook.call.kiosk import Kiosk
 from offhook.call.line import STEP_MS, STEP_SAMPLES, Line
@@ -19,7 +18,6 @@ from offhook.call.listener import Listener
 from offhook.call.prompts import KEY_PREFIX, PAUSE, Player
 from offhook.call.tones import KEYPAD, Tones
 from offhook.result import Settings
-from offhook.vocabulary import Vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,10 +27,8 @@ if TYPE_CHECKING:
     Prompt = str | list[str] | tuple[str, ...]
 
 _BETWEEN_KEYS_MS = const(3000)
-_FALSE_START_MS = const(900)  # a sound that paused the prompt has this long to prove to be speech
-_MOST_FALSE_STARTS = const(2)
 _DIAL_TONE_MS = const(1000)
-_BUSY_WAIT_MS = const(3600)  # three bursts of the slowest busy tone
+_BUSY_WAIT_MS = const(3600)  # for one to begin; one that has begun gets as long again
 _COUNTER_MASK = const(0x3FFFFFFF)  # a larger integer would live on the heap
 _COUNTERS = ("calls", "errors", "overruns", SPEECH, KEYS, NO_INPUT, NO_MATCH, HANG_UP)
 
@@ -58,10 +54,9 @@ class Call:
         self.options = kiosk.options
         self.counters = {name: 0 for name in _COUNTERS}  # noqa: C420 (small builds lack fromkeys)
         self._kiosk, self._line = kiosk, line
-        self._listener = Listener(kiosk.model, kiosk.kinds)
         self._player = Player(kiosk.prompts)
-        self._guard = EchoGuard(kiosk.model, line)
-        self._tones = Tones()
+        self._listener = Listener(kiosk.model, kiosk.kinds, line, self._player)
+        self._tones = Tones(line.busy_cadences)
         self._keys = Keys()
         self._application: Coroutine[None, None, object] | None = None
         self._is_hung_up = self._is_seized = self._has_lost_audio = self._was_playing = False
@@ -109,10 +104,10 @@ class Call:
         """A caller has arrived."""
         self.hang_up()
         self.is_active, self._is_hung_up = True, False
-        self._guard.reset()
+        fill16(self.played, 0, STEP_SAMPLES, 0)  # the last caller's, whose echo will not come
+        self._listener.begin_call()
         self._tones.reset()
         self._keys.reset()
-        self._listener.forget()
         self._count("calls")
         self._line.log({"event": "begin"})
         self._application = self._run()
@@ -121,18 +116,22 @@ class Call:
     def step(self) -> None:
         """Hear `heard`, and fill `played`."""
         if self.is_active:
-            tones, guard = self._tones, self._guard
+            tones = self._tones
             self._keys.step(tones.hear(self.heard), tones.is_key_down())
-            guard.step(self.heard, self.played, self._was_playing)
-            if tones.is_key_down():
-                guard.forget_talk()
-            self._listener.keep(self.heard, guard, tones.is_key_down())
+            self._listener.hear(self.heard, self.played, self._was_playing, tones.is_key_down())
             if tones.is_busy and not self._is_seized:
                 self.hang_up()  # an exchange's way of saying that the caller has gone
             else:
                 self._resume()
         self._was_playing = not self._player.is_done()
-        self._player.fill(self.played)
+        if self._line.is_ahead:
+            fill16(self.played, 0, STEP_SAMPLES, 0)
+        else:
+            self._player.fill(self.played)
+
+    def is_recognising(self) -> bool:
+        """True while steps may be slow. Nothing is played meanwhile."""
+        return self._listener.is_recognising
 
     def press(self, key: str) -> None:
         """A key has come as a message."""
@@ -140,12 +139,19 @@ class Call:
 
     def slip(self) -> None:
         """The line's delay has changed, though no audio was lost."""
-        self._guard.forget_delay()
+        self._listener.slip()
 
     def overrun(self) -> None:
         """Audio was lost, in or out: what is being heard or dialled cannot be trusted."""
         self._has_lost_audio = True
-        self._guard.reset()
+        self._listener.reset()
+        self._count("overruns")
+        self._line.log({"event": "overrun"})
+
+    def underrun(self) -> None:
+        """A gap has broken what was being played, which spoils a number but not an answer."""
+        self._has_lost_audio |= self._is_seized
+        self._listener.slip()
         self._count("overruns")
         self._line.log({"event": "overrun"})
 
@@ -176,6 +182,7 @@ class Call:
             self._count("errors")
             self._line.report(error)
         self._application, self.is_active = None, False
+        self._listener.forget()
         self._player.stop()
         self._release()
         self._line.log({"event": "end"})
@@ -209,59 +216,27 @@ class Call:
         vocabulary, settings = self._kiosk.vocabularies[name], Settings(**given)
         self._keys.pressed, self._has_lost_audio = "", False
         self._player.start(prompt)
-        is_doubtful = yield from self._listen(vocabulary, settings, most_keys > 0, barge_in)
+        listener = self._listener
+        listener.ask(vocabulary, settings, barge_in)
+        yield
+        while not (self._is_hung_up or (most_keys and self._keys.pressed) or listener.listen()):
+            yield
         self._player.stop()
         if most_keys and self._keys.pressed:
             answer = yield from self._collect_keys(min(most_keys, MOST_KEYS), between_keys_ms)
         elif not self._is_hung_up:
-            listener, recognizer = self._listener, self._listener.recognizer
-            answer = spoken_answer(recognizer.result(), recognizer.confidence.confirm_below)
-            answer.is_sure = answer.is_sure and not is_doubtful
+            recognizer = listener.recognizer
+            answer = spoken_answer(listener.result(), recognizer.confidence.confirm_below)
+            answer.is_sure = answer.is_sure and not listener.is_doubtful
             if listener.has_missed_start and answer.status == SPEECH:
                 answer = Answer(NO_MATCH, SPEECH)  # the end of one entry may be all of another
         if self._is_hung_up:
             answer = Answer(HANG_UP)
         elif self._has_lost_audio and answer.source in (SPEECH, "tones"):
             answer = Answer(NO_MATCH, answer.source)
-        self._listener.forget()
-        self._guard.forget_talk()
+        listener.forget()
         self._log_answer(name, answer, secret)
         return answer
-
-    def _listen(
-        self, vocabulary: Vocabulary, settings: Settings, takes_keys: bool, barge_in: bool
-    ) -> "Generator[None, None, bool]":
-        """Until a hang-up, a key, or the recogniser is done; it sleeps while the prompt plays.
-
-        Returns whether the answer's start may have been taken for an echo.
-        """
-        player, guard, listener = self._player, self._guard, self._listener
-        recognizer = listener.recognizer
-        pauses_left = _MOST_FALSE_STARTS + 1 if barge_in else 0
-        is_listening, is_doubtful, paused_ms = False, False, 0
-        while True:
-            yield
-            if self._is_hung_up or (takes_keys and self._keys.pressed):
-                return False
-            if not is_listening:
-                has_talk = guard.is_talking() and (pauses_left > 0 or player.is_done())
-                if not (has_talk or (player.is_done() and guard.is_resting())):
-                    continue
-                player.is_paused = not player.is_done()
-                is_listening, is_doubtful, paused_ms = True, has_talk and guard.is_learning(), 0
-                listener.start_early(vocabulary, settings, has_talk)
-            listener.catch_up()
-            if player.is_paused and recognizer.endpointer.has_started():
-                player.stop()
-            elif player.is_paused:
-                paused_ms += STEP_MS
-                if paused_ms >= _FALSE_START_MS or recognizer.is_done:  # a cough, or a door
-                    is_listening = player.is_paused = False
-                    pauses_left -= 1
-                    guard.forget_noise()
-                    continue
-            if recognizer.is_done:
-                return is_doubtful
 
     def _collect_keys(self, most: int, between_ms: int) -> "Generator[None, None, Answer]":
         """Until there are enough, or #, or a wait."""
@@ -320,6 +295,9 @@ class Call:
         if self._has_lost_audio:  # a broken tone is two digits, and a wrong number
             return False
         yield from self._wait(_BUSY_WAIT_MS)
+        for _ in range(_BUSY_WAIT_MS // STEP_MS):
+            if self._tones.is_beating():
+                yield from self._wait(STEP_MS)
         return not (self._tones.is_busy or self._is_hung_up)
 
     def _wait(self, duration_ms: int) -> "Generator[None, None, None]":
@@ -333,5 +311,4 @@ class Call:
             self._is_seized = False
             self._line.release()
             self._tones.reset()
-            self._guard.reset()
-            self._listener.forget()
+            self._listener.begin_call()

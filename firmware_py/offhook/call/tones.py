@@ -9,6 +9,10 @@ from offhook.buffers import copy16, int16s, int32s
 from offhook.call.line import STEP_MS, STEP_SAMPLES
 from offhook.viper import ptr16, ptr32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 KEYPAD = "123A456B789C*0#D"
 
 # A frequency is held as 2 * cos(2 * pi * Hz / 8000) in Q13, and a share in 256ths.
@@ -46,14 +50,16 @@ _BLOCK_SHARE = const(154)
 _PROOF_SHARE = const(216)
 _BUSY_SHARE = const(180)
 _SHORTEST_BEAT_MS = const(140)
-_LONGEST_BEAT_MS = const(700)
+_LONGEST_BEAT_MS = const(840)
 _BUSY_BEATS = const(5)  # on, off, on, off, on: a British ring has only two bursts in a row
 
 
 class Tones:
     """A glance at every 10 ms finds a likely key; 30 ms of two steady, pure tones prove it."""
 
-    def __init__(self) -> None:
+    def __init__(self, busy_cadences: "Sequence[Sequence[int]]" = ()) -> None:
+        self._cadences = busy_cadences
+        self._lengths = int16s(_BUSY_BEATS)  # of the last bursts and gaps, in ms
         self._samples = int16s(2 * STEP_SAMPLES)  # the last step and this one
         self._work = int32s(_PROOF_SAMPLES + 1)
         self.reset()
@@ -63,10 +69,14 @@ class Tones:
         self._down = self._likely = _NOTHING
         self._likely_blocks = self._missed_blocks = 0
         self._is_tone = False
-        self._beats = self._beat_ms = self._last_on_ms = 0
+        self._beats = self._beat_ms = 0
 
     def is_key_down(self) -> bool:
         return self._down >= 0
+
+    def is_beating(self) -> bool:
+        """True during what may yet prove to be a busy tone."""
+        return self._beat_ms <= _LONGEST_BEAT_MS and (self._is_tone or self._beats > 0)
 
     def hear(self, heard: "array[int]") -> str:
         """Take a step, and return the key that went down in it, if any."""
@@ -100,20 +110,32 @@ class Tones:
         return KEYPAD[key]
 
     def _follow_beat(self, is_tone: bool) -> None:
-        """The busy tone is bursts of one length, with gaps about as long."""
         if is_tone != self._is_tone:
-            length = self._beat_ms
-            is_beat = _SHORTEST_BEAT_MS <= length <= _LONGEST_BEAT_MS
-            if is_tone:
-                self._beats = self._beats + 1 if is_beat and self._beats else 0
-            else:
-                is_even = abs(length - self._last_on_ms) <= 3 * STEP_MS
-                self._beats = (self._beats + 1 if is_even else 1) if is_beat else 0
-                self._last_on_ms = length
-                self.is_busy = self._beats >= _BUSY_BEATS
+            copy16(self._lengths, 0, self._lengths, 1, _BUSY_BEATS - 1)
+            self._lengths[-1] = self._beat_ms
+            is_beat = _SHORTEST_BEAT_MS <= self._beat_ms <= _LONGEST_BEAT_MS
+            self._beats = self._beats + 1 if is_beat and (self._beats or not is_tone) else 0
+            if not is_tone:
+                self.is_busy = self._beats >= _BUSY_BEATS and self._has_cadence()
             self._is_tone, self._beat_ms = is_tone, 0
         if self._beat_ms <= _LONGEST_BEAT_MS:
             self._beat_ms += STEP_MS
+
+    def _has_cadence(self) -> bool:
+        """With no country to go by, any will do that repeats itself after one burst or two."""
+        lengths = self._lengths
+        for cadence in self._cadences:
+            for first in range(0, len(cadence), 2):
+                for beat in range(_BUSY_BEATS):
+                    if not _is_near(lengths[beat], cadence[(first + beat) % len(cadence)]):
+                        break
+                else:
+                    return True
+        return not self._cadences and _is_near(lengths[-1], lengths[0])
+
+
+def _is_near(length_ms: int, wanted_ms: int) -> bool:
+    return abs(length_ms - wanted_ms) <= 2 * STEP_MS + wanted_ms // 10
 
 
 @micropython.viper

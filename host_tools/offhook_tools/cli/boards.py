@@ -6,12 +6,12 @@ from typing import Annotated
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-from typer import Option
 
 from offhook_tools.boards.config import board_names, load_board
 from offhook_tools.boards.fit import Fit, estimate, kilobytes
 from offhook_tools.boards.release import chosen_kiosk, make_release
 from offhook_tools.cli import options
+from offhook_tools.cli.parsing import Option
 from offhook_tools.errors import complain
 from offhook_tools.resources import EXAMPLES
 

@@ -4,7 +4,6 @@ from contextlib import ExitStack
 from typing import Annotated
 
 from rich.console import Console
-from typer import Option
 
 from offhook_tools.boards.config import load_board
 from offhook_tools.boards.fit import fitting_release, kilobytes
@@ -15,6 +14,7 @@ from offhook_tools.boards.serial_disk import connected
 from offhook_tools.boards.update import Update
 from offhook_tools.cli import options
 from offhook_tools.cli.image import BoardOption
+from offhook_tools.cli.parsing import Option
 from offhook_tools.emulator.rehearsal import emulated_board
 
 _MOST_NAMES = 4

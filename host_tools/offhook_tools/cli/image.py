@@ -4,13 +4,12 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from offhook_tools.boards.config import load_board
 from offhook_tools.boards.fit import fitting_release
 from offhook_tools.boards.image import file_system, pack_uf2, uf2_target
 from offhook_tools.boards.release import chosen_kiosk
 from offhook_tools.cli import options
+from offhook_tools.cli.parsing import Option
 from offhook_tools.errors import OffhookError
 from offhook_tools.files import write_whole
 from offhook_tools.model import naming
