@@ -1,37 +1,25 @@
-"""Digit strings, sentences with slots, rejection and fillers, and what they cost on the board."""
+"""Digit strings, sentences with slots, and speech that is outside a grammar."""
 
-import subprocess
 from functools import cache
 from pathlib import Path
-from statistics import fmean
 from tempfile import TemporaryDirectory
-
-import numpy as np
 
 from benchmarks import table
 from benchmarks.peer import Peer
 from benchmarks.recordings import DIGIT_WORDS, Recordings, recordings
 from offhook.result import MATCH, Result
-from offhook_tools.audio import Samples, read_audio
-from offhook_tools.emulator.recognition import BoardRecognizer
-from offhook_tools.evaluation import mixing
+from offhook_tools.audio import Samples
 from offhook_tools.evaluation.grammar_figures import errors_of
 from offhook_tools.evaluation.grammar_trials import try_grammar
+from offhook_tools.evaluation.player import Player, Take
 from offhook_tools.evaluation.shares import Share, share
 from offhook_tools.evaluation.tempo import change_tempo
-from offhook_tools.evaluation.trials import Listener, Take
 from offhook_tools.evaluation.word_errors import count_edits, word_error
 from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.vocabulary import load_vocabulary
 from tests.support.spoken_rows import rows_of, search
 
-NUMBERS_TARGETS = {1: "2%", 1.4: "5%", 1.6: ""}
-FILLER_CLIPS = 300
-VOICES = ("slt", "rms", "awb", "kal16")
-HESITATIONS, COURTESY = ("pau ah pau", "pau ah m pau"), "pau p l iy z pau"  # in flite's phones
-HESITATION_STRETCH = 3  # people draw them out
-GAP_SAMPLES = 800
-BOARD_CLIPS = 8
+NUMBERS_TARGETS = {1: "0.6%", 1.4: "5%", 1.6: ""}
 KEYWORDS = ("sales", "support", "billing")
 SURPLUSES = {
     0: "As many digits as asked for",
@@ -46,8 +34,8 @@ SURE = 900
 def measure(speech: Path, quick: bool) -> str:
     data = recordings(speech, quick)
     orders_file = speech / "test" / "orders.jsgf"
-    digits = Listener(data.model, load_vocabulary(data.model, grammar="digits"))
-    orders = Listener(data.model, load_vocabulary(data.model, grammar=orders_file))
+    digits = Player(data.model, load_vocabulary(data.model, grammar="digits"))
+    orders = Player(data.model, load_vocabulary(data.model, grammar=orders_file))
     return f"""## Grammars
 
 Even lines, default settings, the first choice whatever the threshold; ranges are 95% bootstrap
@@ -71,22 +59,6 @@ is heard with {", ".join(KEYWORDS)}, leaving out clips that hold one, and then w
 longest word added.
 
 {_doubts(data)}
-
-### Fillers around an entry
-
-First-choice error on even lines of `words`. The fillers are synthetic (flite, in voices other
-than the word's): "uh" or "um" before every word and "please" after every second one. The target is
-at most 3 points more than the plain list has on the words alone.
-
-{_fillers(data)}
-
-### Grammars on the emulated board
-
-Instructions, not cycles, in millions. The answer includes hearing out the network's look-ahead
-where the clip ends before the end of speech is declared. The heap is the most in use with no
-collection during a clip, code included. The budgets are 55, 15 and 160 KB.
-
-{_board(data, {"`digits`": (digits, "numbers"), "`orders.jsgf`": (orders, "orders")})}
 """
 
 
@@ -98,7 +70,7 @@ def ranged(figure: Share) -> str:
     return f"{figure} ({figure.interval()})"
 
 
-def _accuracy(data: Recordings, digits: Listener, orders: Listener, orders_file: Path) -> str:
+def _accuracy(data: Recordings, digits: Player, orders: Player, orders_file: Path) -> str:
     rows = []
     peer = Peer.of_loop(data.speech, [*DIGIT_WORDS, "oh"])
     for tempo, target in NUMBERS_TARGETS.items():
@@ -121,7 +93,7 @@ def _accuracy(data: Recordings, digits: Listener, orders: Listener, orders_file:
     return table(("Set", "offhook", "PocketSphinx", "Target"), rows)
 
 
-def _rejection(data: Recordings, digits: Listener, orders: Listener) -> str:
+def _rejection(data: Recordings, digits: Player, orders: Player) -> str:
     rows = []
     for name, listener, own in (("digits", digits, "numbers"), ("orders.jsgf", orders, "orders")):
         others = data.takes("sentences", "even")
@@ -134,11 +106,11 @@ def _rejection(data: Recordings, digits: Listener, orders: Listener) -> str:
 
 def _doubts(data: Recordings) -> str:
     @cache
-    def listener(rule: str) -> Listener:
+    def listener(rule: str) -> Player:
         with TemporaryDirectory() as folder:
             path = Path(folder, "a.jsgf")
             path.write_text(f"public <s> = {rule};", "utf-8")
-            return Listener(data.model, load_vocabulary(data.model, grammar=path))
+            return Player(data.model, load_vocabulary(data.model, grammar=path))
 
     def spot(audio: Samples, *keywords: str) -> Result:
         return listener(f"<GARBAGE> ({' | '.join(keywords)}) <GARBAGE>").hear(audio)
@@ -169,74 +141,3 @@ def _doubts(data: Recordings) -> str:
         for name, results in heard.items()
     ]
     return table(("Speech", "Matched", f"At {SURE / 1000:.2f} or more"), rows)
-
-
-def _among_fillers(takes: list[Take]) -> list[Take]:
-    with TemporaryDirectory() as folder:
-        sounds = {
-            (phones, voice): _trimmed(_flite(Path(folder), voice, phones))
-            for phones in (*HESITATIONS, COURTESY)
-            for voice in VOICES
-        }
-    rng, filled = np.random.default_rng(0), []
-    for index, (clip, audio) in enumerate(takes):
-        voice = rng.choice(VOICES)
-        parts = [sounds[rng.choice(HESITATIONS), voice], _trimmed(audio), sounds[COURTESY, voice]]
-        joined = np.pad(mixing.join_at_one_level(parts[: 2 + index % 2]), 2 * GAP_SAMPLES)
-        filled.append((clip, joined // 2 + mixing.quiet_line(audio, len(joined), rng) // 4))
-    return filled
-
-
-def _fillers(data: Recordings) -> str:
-    takes = data.takes("words", "even")[:FILLER_CLIPS]
-    filled = _among_fillers(takes)
-
-    def error(listener: Listener, some: list[Take]) -> str:
-        firsts = ((clip, listener.hear(audio).alternatives[:1]) for clip, audio in some)
-        return ranged(share([one.text for one in first] != [clip.text] for clip, first in firsts))
-
-    rows = []
-    for size in (1200,) if data.quick else (1200, 10_000):
-        path = data.speech / "test" / "lists" / f"{size}.txt"
-        for fillers in False, True:
-            listener = Listener(data.model, load_vocabulary(data.model, path, fillers=fillers))
-            name = f"{size:,} entries" + ", `--fillers`" * fillers
-            rows.append((name, error(listener, takes), error(listener, filled)))
-    return table(("List", "The word alone", "With fillers"), rows)
-
-
-def _flite(folder: Path, voice: str, phones: str) -> Samples:
-    stretch = f"duration_stretch={HESITATION_STRETCH if phones in HESITATIONS else 1}"
-    command = ["flite", "-voice", voice, "--setf", stretch, "-p", phones, "-o", folder / "a.wav"]
-    subprocess.run(command, check=True)
-    return read_audio(folder / "a.wav")
-
-
-def _trimmed(audio: Samples) -> Samples:
-    span = mixing.speech_span(audio)
-    return audio[max(span.start - GAP_SAMPLES, 0) : span.stop + GAP_SAMPLES]
-
-
-def _board(data: Recordings, tasks: dict[str, tuple[Listener, str]]) -> str:
-    rows = []
-    for name, (listener, own) in tasks.items():
-        clips = [audio for _, audio in data.takes(own, "even")[: 1 if data.quick else BOARD_CLIPS]]
-        board = BoardRecognizer(data.model, listener.vocabulary, listener.settings)
-        answers = board.recognize(clips)
-        same = sum(
-            list(map(vars, answer.result.alternatives))
-            == list(map(vars, listener.hear(audio).alternatives))
-            for answer, audio in zip(answers, clips, strict=True)
-        )
-        costs = [answer.costs for answer in answers]
-        rows.append(
-            (
-                name,
-                f"{max(one.peak_instructions for one in costs) / 1e6:.1f}",
-                f"{fmean(one.answer_instructions for one in costs) / 1e6:.1f}",
-                f"{max(one.heap_bytes for one in costs) >> 10} KB",
-                f"{same} of {len(clips)}",
-            )
-        )
-    header = "Grammar", "Busiest second", "Answer, mean", "Heap", "N-best equal to the host's"
-    return table(header, rows)

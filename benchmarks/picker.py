@@ -9,13 +9,16 @@ from benchmarks import table
 from benchmarks.grammars import at_tempo, ranged
 from benchmarks.peer import Peer
 from benchmarks.recordings import recordings
-from offhook.picker import CLOSEST_AMONG, ONE, by_closeness
+from offhook.picker import CLOSEST_AMONG, by_closeness
+from offhook.result import Hypothesis
+from offhook_tools.evaluation.player import Player, Take, read_clips
 from offhook_tools.evaluation.shares import RESAMPLES
-from offhook_tools.evaluation.trials import Listener, Take, read_clips
-from offhook_tools.evaluation.word_errors import Edits, count_edits, word_error
+from offhook_tools.evaluation.word_errors import Edits, count_digit_edits, count_edits, word_error
+from offhook_tools.manifest import Clip
 from offhook_tools.rate_picker import RatePicker
 from offhook_tools.vocabulary import load_vocabulary
 
+NOTHING = Hypothesis("", "", b"", 0)
 LEAST_ERRORS = 10  # a share of fewer would say nothing
 LENGTHS = (2, 5, CLOSEST_AMONG, 20)
 PAPER = {  # relative cuts in word error, each at its best length of list
@@ -34,8 +37,8 @@ def measure(speech: Path, quick: bool) -> str:
     with TemporaryDirectory() as folder:
         path = Path(folder, "loop.jsgf")
         path.write_text(f"public <sentence> = ({' | '.join(words)})+;", "utf-8")
-        loop = Listener(model, load_vocabulary(model, grammar=path))
-    digits = Listener(model, load_vocabulary(model, grammar="digits"))
+        loop = Player(model, load_vocabulary(model, grammar=path))
+    digits = Player(model, load_vocabulary(model, grammar="digits"))
 
     def true_rate(take: Take) -> float:
         return len(picker.pronounce(take[0].text)) / picker.measure(take[1]).seconds
@@ -43,24 +46,26 @@ def measure(speech: Path, quick: bool) -> str:
     sentences = sorted(data.takes("sentences", "even"), key=true_rate)
     slower, fastest = sentences[: len(sentences) * 2 // 3], sentences[len(sentences) * 2 // 3 :]
     numbers = data.takes("numbers", "even")
+    calls, phones = data.takes("calls", "even"), data.takes("phones", "even")
     sets = {
+        "`calls` and `phones`": (digits, calls + phones),
+        "`grouped`": (digits, data.takes("grouped", "even")),
         "`numbers`, tempo 1.4": (digits, at_tempo(numbers, 1.4)),
         "`numbers`, tempo 1.6": (digits, at_tempo(numbers, 1.6)),
         "`sentences`, fastest third": (loop, fastest),
         "`numbers`": (digits, numbers),
         "`sentences`, the rest": (loop, slower),
-        "`words`, 1,200 entries": (data.task(1200)[0], data.takes("words", "even")),
     }
     peer, deep = Peer.of_loop(speech, words), loop.but(picker="off", n_best=LENGTHS[-1])
     theirs = [[one.text for one in peer.n_best(audio, LENGTHS[-1])] for _, audio in fastest]
     ours = [[one.text for one in deep.hear(audio).alternatives] for _, audio in fastest]
     return f"""## The rate picker
 
-Word error on even lines, from a search whose penalties were fitted on the odd lines at all three
-tempos. A cut is relative to no picker, and a negative one is a rise; ranges are 95% bootstrap
-intervals over clips. The target is a cut of 13% on the first three rows, and no rise on the
-others. A tempo above 1 is a compressed copy, not real fast speech. `sentences` is recognised with
-a loop over its {len(words)} words and no language model.
+Error on even lines, in digits where a set gives them and otherwise in words. The search's penalties
+and the picker's costs were fitted on the odd lines. A cut is relative to no picker, and a negative
+one is a rise; ranges are 95% bootstrap intervals over clips. The target is a cut of 10% on the
+first row, and no rise on the others. A tempo above 1 is a compressed copy, not real fast speech.
+`sentences` is recognised with a loop over its {len(words)} words and no language model.
 
 {_rules(sets)}
 
@@ -79,7 +84,7 @@ spontaneous German, with 44.4% word error. PocketSphinx has its default penaltie
 
 Mean absolute error in the number of vowels a clip, against the transcript.
 
-{_estimates(picker, dict(list(sets.items())[:-1]))}
+{_estimates(picker, sets)}
 """
 
 
@@ -95,10 +100,16 @@ def _cut(before: list[Edits], after: list[Edits]) -> str:
     return f"{(old - new) / old:z.1%} ({low:z.0%} to {high:z.0%})"
 
 
-def _rules(sets: dict[str, tuple[Listener, list[Take]]]) -> str:
-    def edits(listener: Listener, takes: list[Take]) -> list[Edits]:
+def _edits(clip: Clip, heard: Hypothesis) -> Edits:
+    if clip.value:
+        return count_digit_edits(clip.value, heard.value)
+    return count_edits(clip.text, heard.text)
+
+
+def _rules(sets: dict[str, tuple[Player, list[Take]]]) -> str:
+    def edits(listener: Player, takes: list[Take]) -> list[Edits]:
         firsts = ((clip, listener.hear(audio).alternatives[:1]) for clip, audio in takes)
-        return [count_edits(clip.text, first[0].text if first else "") for clip, first in firsts]
+        return [_edits(clip, first[0] if first else NOTHING) for clip, first in firsts]
 
     rows = []
     for name, (listener, takes) in sets.items():
@@ -108,7 +119,7 @@ def _rules(sets: dict[str, tuple[Listener, list[Take]]]) -> str:
 
 
 def _experiment(
-    name: str, picker: RatePicker, takes: list[Take], n_bests: list[list[str]], listener: Listener
+    name: str, picker: RatePicker, takes: list[Take], n_bests: list[list[str]], listener: Player
 ) -> str:
     vowels_of = listener.model.firmware.count_vowels
     firsts: list[Edits] = []
@@ -120,9 +131,9 @@ def _experiment(
         vowels = list(map(vowels_of, sounds))
         orders = (
             by_closeness([one.errors for one in edits], 0),
-            by_closeness(list(map(len, sounds)), ONE * len(truth)),
-            by_closeness(vowels, ONE * vowels_of(truth)),
-            by_closeness(vowels, round(ONE * picker.measure(audio).vowels)),
+            by_closeness(list(map(len, sounds)), len(truth)),
+            by_closeness(vowels, vowels_of(truth)),
+            by_closeness(vowels, picker.measure(audio).vowels),
         )
         firsts.append(edits[0])
         for way, order in zip(PAPER, orders, strict=True):
@@ -136,23 +147,14 @@ def _experiment(
     return table((title, *(f"N = {n}" for n in LENGTHS), "The paper"), rows)
 
 
-def _estimates(picker: RatePicker, sets: dict[str, tuple[Listener, list[Take]]]) -> str:
+def _estimates(picker: RatePicker, sets: dict[str, tuple[Player, list[Take]]]) -> str:
     rows = []
     for name, (listener, takes) in sets.items():
         vowels_of = listener.model.firmware.count_vowels
         listener, misses = listener.but(picker="off"), []
         for clip, audio in takes:
             first = listener.hear(audio).alternatives[:1]
-            stage = listener.recognizer.picker
-            counts = *stage.heard()[:2], stage.estimate()[0] / ONE
-            counts += (vowels_of(first[0].phonemes) if first else 0,)
+            counts = listener.recognizer.picker.vowels, vowels_of((first or [NOTHING])[0].phonemes)
             misses.append(np.abs(np.subtract(counts, vowels_of(picker.pronounce(clip.text)))))
         rows.append((name, *(f"{miss:.2f}" for miss in np.mean(misses, axis=0))))
-    header = (
-        "Set",
-        "Phoneme string",
-        "Peaks of loudness",
-        "Both (used)",
-        "The search's first choice",
-    )
-    return table(header, rows)
+    return table(("Set", "The picker's count", "The search's first choice"), rows)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from offhook.blob import GRAMMAR, Blob
 from offhook.model import COST_PER_NAT, FRAME_MS
-from offhook.picker import ONE
 from offhook.recognizer import Recognizer
 from offhook.result import Hypothesis, Settings
 from offhook.vocabulary import Vocabulary
@@ -27,8 +26,7 @@ TO_THE_END = Settings(
 class Speech:
     """How much was said in a recording, and in how long without its pauses."""
 
-    vowels: float
-    phonemes: float
+    vowels: int
     seconds: float
 
 
@@ -50,9 +48,8 @@ class RatePicker:
         recognizer.feed(samples.copy().data, 0, len(samples))
         recognizer.finish()
         recognizer.result()
-        vowels, phonemes = recognizer.picker.estimate()
         seconds = recognizer.endpointer.speech_frames * FRAME_MS / 1000
-        return Speech(vowels / ONE, phonemes / ONE, seconds)
+        return Speech(recognizer.picker.vowels, seconds)
 
     def order(
         self, n_best: Sequence[str], speech: Speech, scores: Sequence[float] | None = None
@@ -66,9 +63,7 @@ class RatePicker:
             Hypothesis(text, str(index), self.pronounce(text), round(costs[index]))
             for index, text in enumerate(n_best)
         ]
-        estimate = round(speech.vowels * ONE), round(speech.phonemes * ONE)
-        frames = round(speech.seconds * 1000 / FRAME_MS)
-        picked = self._recognizer.picker.pick(hypotheses, rule, estimate, frames)
+        picked = self._recognizer.picker.pick(hypotheses, rule, speech.vowels)
         return [int(one.value) for one in picked]
 
     def pronounce(self, text: str) -> bytes:
@@ -86,7 +81,7 @@ def pick_by_rate(
     """Reorder a recogniser's texts, given best first, by how well they fit the speaking rate.
 
     With no scores the closest vowel rate among the first ten wins. With scores, which are natural
-    logarithms of probabilities, the mismatch is weighed against them, and only in fast speech.
+    logarithms of probabilities, the mismatch is weighed against them.
     For many recordings, keep one `RatePicker`.
     """
     picker = RatePicker(model)

@@ -13,7 +13,7 @@ from offhook.result import MATCH, NO_MATCH
 from offhook.vocabulary import Vocabulary
 from offhook_tools.emulator.recognition import BoardRecognizer
 from offhook_tools.errors import OffhookError
-from offhook_tools.evaluation.trials import Listener
+from offhook_tools.evaluation.player import Player
 from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.model.fitted import Bench
 from offhook_tools.vocabulary import load_vocabulary
@@ -154,7 +154,7 @@ def test_ten_digits_in_groups_are_one_result_and_answered_at_once(model):
     line = np.concatenate([spoken, quiet(3)])
     waits = {}
     for name in "digits:10", "digits":
-        listener = Listener(model, load_vocabulary(model, grammar=name))
+        listener = Player(model, load_vocabulary(model, grammar=name))
         assert listener.hear(line).alternatives[0].value == "4174174176"
         waits[name] = (listener.samples_heard - len(spoken)) / 8000
     assert waits["digits:10"] < 0.8 < 1 < waits["digits"] < 2.2
@@ -162,7 +162,7 @@ def test_ten_digits_in_groups_are_one_result_and_answered_at_once(model):
 
 @pytest.mark.parametrize(("length", "status"), [(9, NO_MATCH), (10, MATCH), (11, NO_MATCH)])
 def test_ten_digits_match_no_other_length(model, length, status):
-    listener = Listener(model, load_vocabulary(model, grammar=f"digits:{length}"))
+    listener = Player(model, load_vocabulary(model, grammar=f"digits:{length}"))
     result = listener.hear(clip("ten-digits"))
     assert result.status == status
     assert {len(one.value) for one in result.alternatives} <= {length}
@@ -177,7 +177,7 @@ def test_the_board_agrees_bit_for_bit_within_its_budgets(model, tmp_path):
         ("digits:8", "ten-digits"),
         (tmp_path / "a.jsgf", "four-one-seven"),
     ):
-        listener = Listener(model, load_vocabulary(model, grammar=grammar))
+        listener = Player(model, load_vocabulary(model, grammar=grammar))
         line = np.concatenate([clip(name), quiet(2)])
         board = BoardRecognizer(model, listener.vocabulary, listener.settings)
         (answer,), expected = board.recognize([line]), listener.hear(line)

@@ -9,7 +9,6 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
-from scipy.optimize import nnls
 from scipy.special import softmax
 
 from offhook.acoustics import Acoustics
@@ -17,39 +16,36 @@ from offhook.blob import GRAMMAR
 from offhook.foreground import START_AGAIN
 from offhook.graph import WIDEST_CHOICE
 from offhook.graph_search import SMALL_CHOICE, GraphSearch
-from offhook.model import COST_PER_NAT, Model
-from offhook.picker import LEAST_VOWELS, Picker, rate
-from offhook.recognizer import Recognizer
+from offhook.model import COST_PER_NAT
+from offhook.picker import Picker
 from offhook.result import Hypothesis, Settings
 from offhook.vocabulary import Vocabulary
 from offhook_tools.audio import SAMPLE_RATE
 from offhook_tools.evaluation.judge import wrong_slots
+from offhook_tools.evaluation.player import Player
 from offhook_tools.evaluation.tempo import change_tempo
 from offhook_tools.evaluation.word_errors import count_edits
 from offhook_tools.manifest import Clip
+from offhook_tools.model import ModelFolder
 from offhook_tools.model.fitted import Bench
 from offhook_tools.training.fitting.tasks import Task
 
 DEFAULTS = {
     # Beam, word penalty, its rise for each doubling of the words, phoneme bonus, garbage cost.
     "graph_search": [160, 8, 4, 12, 4],
-    # In 256ths: what a vowel heard and a peak each add to the vowels, and a phoneme heard.
-    "rate_estimate": [256, 0, 256],
-    # The costs of a vowel and a phoneme too many or few, and the vowels in 100 s of fast speech.
-    "rate_picker": [0, 0, 500],
+    "vowel_costs": [0, 0],  # the rate picker's, of a vowel too many and one too few
 }
 BEAMS = (160, 200, 240)  # a narrower one would lose the rivals that confidence needs
 WORD_PENALTIES = range(0, 33, 8)
 SLOPES = range(0, 9, 2)
 PHONEME_BONUSES = range(4, 25, 4)
-VOWEL_COSTS, PHONEME_COSTS = (0, 2, 4, 8, 12, 16, 24), (0, 1, 2, 4, 8)
-FAST_TEMPOS = (1.4,)
+VOWEL_COSTS = (0, 2, 4, 8, 12, 16, 24)
+FAST_TEMPO = 1.4
 MOST_SAMPLES = 300 * SAMPLE_RATE  # of each task
 LEAST_TRIALS = 20  # with fewer, the defaults are a better guess
-ORDINARY_PERCENTILE = 90  # the picker leaves this share of the tasks' own speech alone
 KEPT_PERCENTILE = 90  # this share of right answers fit their speech better than garbage does
-LUCKY_DEVIATIONS = 2
-_SETTINGS = Settings(no_input_ms=0, picker="off", threshold=0, n_best=8)
+LUCKY_DEVIATIONS = 1
+_SETTINGS = Settings(n_best=8)
 
 
 @dataclass(frozen=True)
@@ -60,8 +56,7 @@ class _Trial:
     is_fast: bool
     vocabulary: Vocabulary
     rows: list[bytearray]
-    frames: int
-    heard: tuple[int, int, int]  # the picker's counts
+    vowels: int  # as the picker counts them; 0 where it stands aside
     hypotheses: list[Hypothesis]
 
     def errors(self, hypothesis: Hypothesis | None) -> int:
@@ -75,15 +70,12 @@ class _Trial:
 
 
 def fit(bench: Bench, tasks: list[Task]) -> dict[str, list[int]]:
-    """Grammar tasks fit the search. Every task keeps the picker from harming ordinary speech."""
-    fitted = {name: list(values) for name, values in DEFAULTS.items()}
+    """Only the grammar tasks have a say."""
     grammars = [task for task in tasks if task.vocabulary.kind == GRAMMAR]
-    fitted["graph_search"] = _fit_search(bench, list(_play(bench.model(fitted).firmware, grammars)))
-    model = bench.model(fitted).firmware
-    trials = [trial for trial in _play(model, tasks) if trial.hypotheses]
-    fitted["rate_estimate"] = _fit_estimate(model, trials)
-    fitted["rate_picker"] = _fit_picker(bench, fitted, trials)
-    return fitted
+    search = _fit_search(bench, list(_play(bench.model(DEFAULTS), grammars)))
+    model = bench.model({**DEFAULTS, "graph_search": search})
+    trials = [trial for trial in _play(model, grammars) if trial.hypotheses]
+    return {"graph_search": search, "vowel_costs": _fit_picker(Picker(model.firmware), trials)}
 
 
 class _Recorder(Acoustics):
@@ -102,30 +94,21 @@ class _Recorder(Acoustics):
         return row
 
 
-def _play(model: Model, tasks: list[Task]) -> Iterator[_Trial]:
+def _play(model: ModelFolder, tasks: list[Task]) -> Iterator[_Trial]:
     for task in tasks:
-        vocabulary = Vocabulary(task.vocabulary, model)
-        recorder = _Recorder(model)
-        recognizer = Recognizer(model, (vocabulary.kind,), recorder)
+        vocabulary, recorder = (
+            Vocabulary(task.vocabulary, model.firmware),
+            _Recorder(model.firmware),
+        )
+        player = Player(model, vocabulary, recorder, explain=False, n_best=_SETTINGS.n_best)
         step = -(-sum(map(len, task.audio)) // MOST_SAMPLES)
         for clip, audio in list(zip(task.clips, task.audio, strict=True))[:: step or 1]:
             # Only strings of words are sped up: they are what fast speech loses words from.
-            for tempo in (1, *FAST_TEMPOS) if " " in clip.text else (1,):
-                samples = change_tempo(audio, tempo)
-                recognizer.start(vocabulary, _SETTINGS)
-                recognizer.feed(samples.data, 0, len(samples))
-                recognizer.finish()
-                found = recognizer.result().alternatives
-                frames = recognizer.endpointer.speech_frames
-                yield _Trial(
-                    clip,
-                    tempo > 1,
-                    vocabulary,
-                    recorder.rows,
-                    frames,
-                    recognizer.picker.heard(),
-                    found,
-                )
+            for tempo in (1, FAST_TEMPO) if " " in clip.text else (1,):
+                found = player.hear(change_tempo(audio, tempo)).alternatives
+                vowels = player.recognizer.picker.vowels
+                is_plain = not player.recognizer.searches[GRAMMAR].absorbed
+                yield _Trial(clip, tempo > 1, vocabulary, recorder.rows, vowels * is_plain, found)
 
 
 def _fit_search(bench: Bench, trials: list[_Trial]) -> list[int]:
@@ -173,52 +156,24 @@ def _expected_errors(trial: _Trial, hypotheses: list[Hypothesis]) -> float:
     return float(shares @ [trial.errors(one) for one in hypotheses])
 
 
-def _fit_estimate(model: Model, trials: list[_Trial]) -> list[int]:
-    """Least squares, against the counts of each clip's best hypothesis that has no error."""
-    counts: list[tuple[int, ...]] = []
-    for trial in trials:
-        right = next((one.phonemes for one in trial.hypotheses if not trial.errors(one)), b"")
-        if (vowels := model.count_vowels(right)) >= 3:
-            counts.append((*trial.heard, vowels, len(right)))
-    if len(counts) < LEAST_TRIALS:
-        return DEFAULTS["rate_estimate"]
-    table = np.array(counts, float)
-    shares = *nnls(table[:, :2], table[:, 3])[0], *nnls(table[:, 2:3], table[:, 4])[0]
-    return [round(256 * share) for share in shares]
+def _fit_picker(picker: Picker, trials: list[_Trial]) -> list[int]:
+    def errors(costs: tuple[int, ...]) -> NDArray[np.int64]:
+        picker.extra_cost, picker.missing_cost = costs
+        picks = (picker.pick([*map(copy, t.hypotheses)], "weighed", t.vowels) for t in trials)
+        return np.array([t.errors(pick[0]) for t, pick in zip(trials, picks, strict=True)])
 
-
-def _fit_picker(bench: Bench, fitted: dict[str, list[int]], trials: list[_Trial]) -> list[int]:
-    estimator = Picker(bench.model(fitted).firmware)
-    estimates = [estimator.estimate(trial.heard) for trial in trials]
-    ordinary = [
-        rate(vowels, trial.frames)
-        for trial, (vowels, _) in zip(trials, estimates, strict=True)
-        if vowels >= LEAST_VOWELS and not trial.is_fast
-    ]
-    if len(ordinary) < LEAST_TRIALS:
-        return DEFAULTS["rate_picker"]
-    fast_rate = round(float(np.percentile(ordinary, ORDINARY_PERCENTILE)))
-
-    def errors(costs: tuple[int, int]) -> NDArray[np.int64]:
-        picker = Picker(bench.model({**fitted, "rate_picker": [*costs, fast_rate]}).firmware)
-        counts = []
-        for trial, estimate in zip(trials, estimates, strict=True):
-            hypotheses = list(map(copy, trial.hypotheses))
-            first = picker.pick(hypotheses, "weighed", estimate, trial.frames)[0]
-            counts.append(trial.errors(first))
-        return np.array(counts)
-
+    if len(trials) < LEAST_TRIALS:
+        return DEFAULTS["vowel_costs"]
     unpicked, is_ordinary = errors((0, 0)), np.array([not trial.is_fast for trial in trials])
 
-    def sure_gain(costs: tuple[int, int]) -> float:
-        """Errors saved, less what luck could give. No weights at all gain exactly nothing."""
+    def sure_gain(costs: tuple[int, ...]) -> float:
+        """Errors saved, less what luck could give. No costs at all gain exactly nothing."""
         saved = unpicked - errors(costs)
         if saved[is_ordinary].sum() < 0:
             return -np.inf
         return float(saved.sum() - LUCKY_DEVIATIONS * np.linalg.norm(saved))
 
-    best = max(product(VOWEL_COSTS, PHONEME_COSTS), key=sure_gain)
-    return [*best, fast_rate]
+    return list(max(product(VOWEL_COSTS, repeat=2), key=sure_gain))
 
 
 @cache

@@ -7,7 +7,6 @@ from offhook_tools.vocabulary.grammar.names import (
     PLACES,
     BuiltIn,
     built_in_files,
-    is_built_in,
     parse_name,
 )
 from offhook_tools.vocabulary.grammar.pattern import Pattern, restricted
@@ -15,8 +14,6 @@ from offhook_tools.vocabulary.grammar.sources import Sources
 from offhook_tools.vocabulary.grammar.srgs.linker import Linker
 from offhook_tools.vocabulary.grammar.syntax import Choice, Expansion, Word, in_turn, one_of
 from offhook_tools.vocabulary.language import read_letters
-
-__all__ = ["BuiltIns", "has_plain_value", "is_built_in"]
 
 STRINGS = ("digits", "code")  # and yesno: their words carry their values, so they need no scope
 CHECKED = ("date", "time")
