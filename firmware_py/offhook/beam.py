@@ -113,7 +113,8 @@ class Beam:
 
     def step(self, row: bytearray) -> None:
         data, pieces = self._blob.data, self._blob.pieces
-        history, state, moves, log_sums = self._history, self._state, self._moves, self._log_sums
+        history, state = self._history, self._state
+        moves, log_sums = self._moves, self._log_sums
         old, new, capacity = self._tokens, self._spare, state[_CAPACITY]
         if state[_SPARE] < capacity:
             stop = state[_COUNT] * _TOKEN
