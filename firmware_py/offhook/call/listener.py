@@ -46,6 +46,12 @@ class Listener:
         self._newest = self._turn = 0
         self.forget()
 
+    def prepare(self, vocabulary: Vocabulary) -> None:
+        """Load the code and make the buffers that it needs now, and not in the middle of a call."""
+        self.recognizer.start(vocabulary)
+        if getattr(vocabulary, "can_spell", False):
+            self.recognizer.start(vocabulary, Settings(spelled=True))
+
     def begin_call(self) -> None:
         """It is another caller, or another line."""
         self._canceller.clear()

@@ -20,12 +20,12 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.model import ModelFolder
 
 LONGEST_S = 12 * 60  # of the audio in one run
-METER = Path(__file__).with_name("meter.py")
+COUNTING = Path(__file__).with_name("counting.py")
 SCRIPT = """
 import gc
 gc.threshold(4096)  # collect often while loading, so that what stays is packed together
-import meter
-meter.recognize_clips({ends}, **{choices})
+import counting
+counting.recognize_clips({ends}, **{choices})
 """
 
 
@@ -58,7 +58,7 @@ class BoardRecognizer:
             {
                 "model.bin": model.board_file,
                 "vocabulary.bin": bytes(vocabulary.blob.data),
-                "meter.mpy": compile_module(METER, METER.parent, ARCHITECTURE),
+                "counting.mpy": compile_module(COUNTING, COUNTING.parent, ARCHITECTURE),
             }
         )
 
@@ -74,7 +74,7 @@ class BoardRecognizer:
             script, self._flash, audio, heap_bytes=self._heap_bytes, timeout_s=120 + 5 * seconds
         )
         lines = run.output.split("\n")
-        return [_emulated(*lines[2 * clip : 2 * clip + 2]) for clip in range(len(clips))]
+        return [_emulated(*lines[3 * clip : 3 * clip + 3]) for clip in range(len(clips))]
 
 
 def busiest_second(block_instructions: Sequence[int]) -> int:
@@ -86,18 +86,20 @@ def busiest_second(block_instructions: Sequence[int]) -> int:
     return round(float(work.max()))
 
 
-def _emulated(counts: str, report: str) -> Emulated:
+def _emulated(counts: str, report: str, choices: str) -> Emulated:
     blocks = [int(count) for count in counts.split()]
-    (status, alternatives, explanation), samples, instructions, heap_bytes = json.loads(report)
-    result = Result(status, [_hypothesis(*one) for one in alternatives])
+    answer, samples, instructions, heap_bytes = json.loads(report)
+    status, sure, alternatives, explanation = answer
+    chosen = [_hypothesis(*one) for one in json.loads(f"[{choices.rstrip(',')}]")]
+    result = Result(status, [_hypothesis(*one) for one in alternatives], chosen, sure)
     result.explanation = dict(sorted(explanation.items()))  # MicroPython's come in no order
     costs = Costs(sum(blocks), busiest_second(blocks), instructions, heap_bytes)
     return Emulated(result, round(samples / SAMPLE_RATE, 3), costs, blocks)
 
 
 def _hypothesis(
-    text: str, value: str, phonemes: list[int], cost: int, slots: Any, confidence: int
+    text: str, value: str, phonemes: list[int], cost: int, slots: Any, confidence: int, entry: int
 ) -> Hypothesis:
     hypothesis = Hypothesis(text, value, bytes(phonemes), cost, slots)
-    hypothesis.confidence = confidence
+    hypothesis.confidence, hypothesis.entry = confidence, entry
     return hypothesis

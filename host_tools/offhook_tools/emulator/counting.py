@@ -1,6 +1,6 @@
 """Runs on the emulated board: recognises the host's clips, counting instructions and heap.
 
-For each clip it prints every block's instructions on one line, and then one line of JSON.
+For each clip it prints every block's instructions on one line, and then two of JSON.
 """
 
 # mypy: ignore-errors
@@ -22,6 +22,7 @@ def recognize_clips(ends, **choices):
     model = Model(open_blob("model.bin"))
     vocabulary = Vocabulary(open_blob("vocabulary.bin"), model)
     recognizer, settings = Recognizer(model, (vocabulary.kind,)), Settings(**choices)
+    recognizer.start(vocabulary, settings)  # which loads the code that this vocabulary needs
     gc.threshold(-1)
     start = 0
     for end in ends:
@@ -42,10 +43,13 @@ def _recognize(recognizer, vocabulary, settings, start, end):
     result = recognizer.result()
     instructions = ticks_diff(ticks_cpu(), before)
     heap_bytes = gc.mem_alloc()  # with all the garbage made since the clip began
-    alternatives = [
-        (one.text, one.value, list(one.phonemes), one.cost, one.slots, one.confidence)
-        for one in result.alternatives
-    ]
-    answer = result.status, alternatives, result.explanation
+    answer = result.status, result.sure, list(map(_fields, result.alternatives)), result.explanation
     print()
     print(json.dumps((answer, position - start, instructions, heap_bytes)))
+    for choice in result.choices:  # one at a time, as there may be thousands
+        print(json.dumps(_fields(choice)), end=",")
+    print()
+
+
+def _fields(one):
+    return one.text, one.value, list(one.phonemes), one.cost, one.slots, one.confidence, one.entry
