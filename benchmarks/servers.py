@@ -14,7 +14,7 @@ from websockets.asyncio.client import connect
 from benchmarks import table
 from offhook_tools.audio import SAMPLE_RATE, Samples
 from offhook_tools.evaluation.mixing import quiet_line
-from offhook_tools.evaluation.trials import read_clips, read_takes
+from offhook_tools.evaluation.player import read_clips, read_takes
 from tests.support.demo_clips import json_lines, offhook
 from tests.support.server_process import Server
 

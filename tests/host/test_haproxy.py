@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from offhook_tools.resources import EXAMPLES
 from tests.support.demo_clips import clip, quiet
 from tests.support.server_process import PATIENCE_S, Server
 from tests.support.switchboard import HOSTS, free_ports, haproxy, kiosk_call, vosk_call
@@ -16,6 +17,11 @@ async def run(call):
 """
 WORD = np.concatenate([clip("henderson"), quiet(1)])
 LINES = 4  # of each protocol
+
+
+def test_the_manual_shows_the_configuration_that_is_run():
+    manual = (EXAMPLES.parent / "docs" / "servers.md").read_text("utf-8")
+    assert (EXAMPLES / "deployment" / "haproxy.cfg").read_text() in manual
 
 
 def test_a_copy_is_replaced_under_load_and_no_call_is_lost(tmp_path):

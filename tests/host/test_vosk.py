@@ -20,9 +20,10 @@ from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, InvalidS
 from websockets.frames import Frame, Opcode
 from websockets.sync.client import connect
 
-from offhook_tools import Recognizer
+from offhook_tools import Alternative, Recognizer, Result
 from offhook_tools.serve import replies, vosk
 from offhook_tools.serve.catalogue import Recipe
+from offhook_tools.serve.phrases import compile_phrases
 from offhook_tools.vocabulary.source import Source
 from tests.support.demo_clips import NAMES, clip, quiet
 from tests.support.server_process import PATIENCE_S, HeldUplink, exchange, say
@@ -173,6 +174,20 @@ def test_a_phrase_list_is_heard_as_any_sequence_of_its_words(service, phrases):
     with service.connect() as client:
         configure(client, phrase_list=phrases)
         assert say(client, clip("four-one-seven"))[0]["text"] == "four one seven"
+
+
+def test_doubt_over_a_word_keeps_a_sequence_but_not_a_lone_phrase(model):
+    phrases = asyncio.run(compile_phrases(model, ("one", "nine")))
+
+    def settled(*heard):
+        alternatives = tuple(Alternative(text, "", confidence) for text, confidence in heard)
+        result = phrases.settled(Result("no-match", "", "", 0.5, alternatives, {}, 0, 1, 1, {}))
+        assert not result.sure
+        return result.text
+
+    assert settled(("one one nine", 0.5), ("one nine", 0.45)) == "one one nine"
+    assert settled(("one one nine", 0.2), ("one nine", 0.1)) == ""
+    assert settled(("one", 0.5), ("nine", 0.45)) == ""
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,9 @@ HOSTS = {"one": "127.0.0.11", "two": "127.0.0.12"}
 async def vosk_call(port, samples, on_open=lambda port: None):
     """Speak in real time, and give the reply. `on_open` is told this end's port."""
     url, audio = f"ws://127.0.0.1:{port}", samples.tobytes()
-    async with connect(url, proxy=None, compression=None, open_timeout=60) as client:
-        on_open(client.local_address[1])
+    line = socket.create_connection(("127.0.0.1", port))
+    on_open(line.getsockname()[1])
+    async with connect(url, sock=line, proxy=None, compression=None, open_timeout=60) as client:
         async for block in _paced(audio, 3200):
             await client.send(block)
             if "text" in (reply := json.loads(await client.recv())):

@@ -1,9 +1,6 @@
 """Vosk's websocket protocol: each message of audio gets exactly one JSON reply."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import lru_cache
 from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import uuid4
@@ -17,12 +14,12 @@ from offhook.vocabulary import Vocabulary
 from offhook_tools.api import Result, Stream
 from offhook_tools.audio import HIGHEST_RATE, LOWEST_RATE, SAMPLE_RATE, Converter
 from offhook_tools.errors import OffhookError
-from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.model import ModelFolder
 from offhook_tools.serve.catalogue import Catalogue
 from offhook_tools.serve.channel import Began, Service
 from offhook_tools.serve.linear import CodingWatch, container_of, wav_mismatch
-from offhook_tools.serve.replies import PARTIAL, UNKNOWN, reply_to
+from offhook_tools.serve.phrases import Phrases, compile_phrases
+from offhook_tools.serve.replies import PARTIAL, reply_to
 from offhook_tools.serve.tape import Tape
 from offhook_tools.serve.uplink import Uplink
 from offhook_tools.serve.websocket import WebSocket
@@ -108,6 +105,7 @@ class _Conversation:
         self._stream: Stream | None = None
         self._converter = Converter(SAMPLE_RATE)
         self._tape: Tape | None = None
+        self._phrases: Phrases | None = None
         self._coding: CodingWatch | None = None  # from the first audio
 
     async def run(self, socket: WebSocket) -> None:
@@ -132,6 +130,8 @@ class _Conversation:
                 if message and not command:
                     deadline.reschedule(received + idle_s)
                 results = self._finish(stream) if command else await self._hear(stream, message)
+                if self._phrases:
+                    results = list(map(self._phrases.settled, results))
                 for result in results:
                     self._report(result, clock() - received)
                 config = self._config
@@ -154,11 +154,12 @@ class _Conversation:
         settings.no_input_ms = 0  # clients keep that timer themselves
         settings.n_best = min(max(settings.n_best, config.max_alternatives), RANGES["n_best"][1])
         vocabulary, may_be_secret = server.vocabularies[self._name], False
+        self._phrases = None
         if config.phrase_list:
-            loop = asyncio.get_running_loop()
-            own = await loop.run_in_executor(_COMPILER, _compile, server.model, config.phrase_list)
-            if own:  # whose words could be anything, such as digits
-                vocabulary, may_be_secret, settings.spelled = own, True, False
+            self._phrases = await compile_phrases(server.model, config.phrase_list)
+        if self._phrases:  # whose words could be anything, such as digits
+            vocabulary, may_be_secret = self._phrases.vocabulary, True
+            self._phrases.adjust(settings)
         may_be_secret |= self._name in server.catalogue.secret
         is_secret = may_be_secret if config.secret is None else config.secret
         is_recorded = server.catalogue.records and not is_secret
@@ -207,26 +208,6 @@ class _Conversation:
         if self._config.secret:
             event = {key: value for key, value in event.items() if key not in _SPOKEN_FIELDS}
         self._uplink.log(self._call, event, delay_s)
-
-
-_COMPILER = ThreadPoolExecutor(1)
-
-
-@lru_cache(16)
-def _compile(model: ModelFolder, phrases: tuple[str, ...]) -> Vocabulary | None:
-    """As Vosk does, hear any sequence of the words, and pass over what cannot be spoken."""
-    from offhook_tools.vocabulary.grammar.compiler import compile_word_loop  # slow to import
-
-    lexicon = Lexicon(model)
-    wholes = [" ".join(phrase.replace(UNKNOWN, " ").split()) for phrase in phrases]
-    texts = dict.fromkeys([*wholes, *" ".join(wholes).split()])
-    lexicon.prepare(texts)
-    spoken = []
-    for text in texts:
-        with suppress(OffhookError):
-            lexicon.forms(text)
-            spoken.append(text)
-    return Vocabulary(Blob(compile_word_loop(spoken, lexicon)), model.firmware) if spoken else None
 
 
 def _parse(message: bytes) -> _Command:
