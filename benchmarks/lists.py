@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks import table
 from offhook_tools.audio import Samples, read_audio
+from offhook_tools.evaluation.player import Player, read_clips, read_takes
 from offhook_tools.evaluation.shares import share
-from offhook_tools.evaluation.trials import Listener, read_clips, read_takes
 from offhook_tools.lexicon.dictionary import Dictionary, read_dictionary
 from offhook_tools.lexicon.pronouncer import Pronouncer, is_held_out
 from offhook_tools.model import DICTIONARY_FILE, PRONOUNCER_FILE, ModelFolder
@@ -51,11 +51,11 @@ def _speed(speech: Path, model: ModelFolder, scratch: Path, quick: bool) -> str:
         if not rows:
             recognize = ("recognize", "--list", source, scratch / "flite.wav")
             starts = sorted([_run(*recognize) for _ in range(2 if quick else 6)][1:])
-        listener = Listener(model, load_vocabulary(model, packed), explain=False)
-        listener.hear(clips[0])
+        player = Player(model, load_vocabulary(model, packed), explain=False)
+        player.hear(clips[0])
         started = time.process_time()
         for clip in clips:
-            listener.hear(clip)
+            player.hear(clip)
         hearing = (time.process_time() - started) / len(clips)
         times = (f"{seconds:.1f} s" for seconds in compiling)
         size = f"{packed.stat().st_size / 1e6:.2f} MB"
@@ -127,7 +127,7 @@ def _recognition(
     )
     (folder / DICTIONARY_FILE).write_text("".join(lines), "utf-8")
     listeners = [
-        Listener(one, vocabulary_of_texts(one, texts), explain=False)
+        Player(one, vocabulary_of_texts(one, texts), explain=False)
         for one in (model, ModelFolder(folder))
     ]
     rows = [
@@ -146,8 +146,8 @@ def _recognition(
     )
 
 
-def _is_wrong(listener: Listener, text: str, audio: Samples) -> bool:
-    return text not in [one.text for one in listener.hear(audio).sound_alikes()]
+def _is_wrong(player: Player, text: str, audio: Samples) -> bool:
+    return text not in [one.text for one in player.hear(audio).sound_alikes()]
 
 
 def _phones(symbols: tuple[str, ...]) -> str:
