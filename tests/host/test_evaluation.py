@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from offhook.blob import Blob
-from offhook.picker import ONE
 from offhook.result import MATCH, NO_INPUT, NO_MATCH, Hypothesis, Result
 from offhook.vocabulary import Vocabulary
 from offhook_tools.evaluation import mixing
@@ -165,7 +164,7 @@ def test_each_way_of_choosing_among_the_first_n(model):
     texts = ["two", "seven seven", "two two two", "five five five", "nine nine five"]
     player = Scripted(model)
     player.but = lambda **options: player
-    player.recognizer = SimpleNamespace(picker=SimpleNamespace(estimate=lambda: (4 * ONE, 0)))
+    player.recognizer = SimpleNamespace(picker=SimpleNamespace(vowels=4))
     takes = [take("nine nine five", MATCH, [Hypothesis(text, "", b"", 0) for text in texts])]
     (trial,) = try_n_best(player, takes)
     assert {way: texts[order[0]] for way, order in trial.orders.items()} == {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from offhook.model import FRAME_MS
-from offhook.picker import ONE, by_closeness
+from offhook.picker import by_closeness
 from offhook.result import Hypothesis
 from offhook_tools.evaluation.judge import Trial, is_right, wrong_slots
 from offhook_tools.evaluation.player import Player, Take
@@ -68,12 +68,12 @@ def try_n_best(player: Player, takes: Iterable[Take]) -> list[NBestTrial]:
             edits = [count_edits(clip.text, text) for text in texts]
             # They all last as long, so their rates differ as their counts do.
             truth, sounds = pronounce(clip.text), list(map(pronounce, texts))
-            vowels, estimate = list(map(vowels_of, sounds)), player.recognizer.picker.estimate()
+            vowels, estimate = list(map(vowels_of, sounds)), player.recognizer.picker.vowels
             orders = {
                 "oracle": sorted(range(len(edits)), key=[one.errors for one in edits].__getitem__),
-                "ideal phoneme rate": by_closeness(list(map(len, sounds)), ONE * len(truth)),
-                "ideal vowel rate": by_closeness(vowels, ONE * vowels_of(truth)),
-                "estimated vowel rate": by_closeness(vowels, estimate[0]),
+                "ideal phoneme rate": by_closeness(list(map(len, sounds)), len(truth)),
+                "ideal vowel rate": by_closeness(vowels, vowels_of(truth)),
+                "estimated vowel rate": by_closeness(vowels, estimate),
             }
             trials.append(NBestTrial(edits, orders))
     return trials

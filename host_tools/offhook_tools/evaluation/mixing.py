@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import signal
+from scipy import fft, signal
 
 from offhook_tools.audio import SAMPLE_RATE, Samples
 from offhook_tools.evaluation.player import read_takes
@@ -46,9 +46,10 @@ def quiet_line(samples: Samples, length: int, rng: Generator) -> Samples:
     parts = frames(samples)
     quietest = parts[np.argsort(parts.var(axis=1), kind="stable")[: len(parts) // 10 + 1]]
     density = signal.periodogram(quietest, window="hann")[1].mean(axis=0)
-    spectrum = np.fft.rfft(rng.standard_normal(length))
+    size = fft.next_fast_len(length, real=True)
+    spectrum = np.fft.rfft(rng.standard_normal(size))
     shape = np.interp(np.linspace(0, 1, len(spectrum)), np.linspace(0, 1, len(density)), density)
-    return rounded(np.fft.irfft(spectrum * np.sqrt(shape / 2), length) + quietest.mean())
+    return rounded(np.fft.irfft(spectrum * np.sqrt(shape / 2), size)[:length] + quietest.mean())
 
 
 def add_ambience(samples: Samples, noises: list[Sound], snr_db: float, rng: Generator) -> Samples:

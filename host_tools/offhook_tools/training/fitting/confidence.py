@@ -62,7 +62,7 @@ def fit(
 
 
 def _answers(model: ModelFolder, task: Task, share: float) -> Iterator[Answer]:
-    for clip, result, player in task.play(model, explain=False, n_best=8):
+    for clip, result, player in task.play(model, explain=False, n_best=8, threshold=0):
         if result.alternatives:
             is_meant = any(is_right(clip, one) for one in result.sound_alikes())
             yield Answer(player.recognizer.confidence.evidence, is_meant, share)

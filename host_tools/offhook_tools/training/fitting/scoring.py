@@ -26,7 +26,7 @@ BLANK_NATS = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5)
 PRIOR_SCALES = (0.0, 0.2, 0.4, 0.6)
 BOUND_SCALES = (1.0, 1.5, 2.0, 3.0)
 MISSING_SCALES = (1.0, 1.4, 1.8, 2.4)
-MOST_CLIPS = 400  # of each task, where every point of a grid costs a pass over them
+MOST_CLIPS = 300  # of each task, where every point of a grid costs a pass over them
 
 
 def defaults(phonemes: int) -> dict[str, list[int]]:
