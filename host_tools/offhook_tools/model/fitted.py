@@ -60,7 +60,7 @@ class Bench:
         """A table is a bare array, or names its first fields in any order."""
         try:
             return {
-                name: [table[field] for field in self._fields(name)[: max(len(table), 1)]]
+                name: [table[field] for field in self._fields(name)[: len(table)] or table]
                 if isinstance(table, dict)
                 else table
                 for name, table in json.loads(path.read_bytes()).items()
