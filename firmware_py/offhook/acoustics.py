@@ -31,7 +31,7 @@ class Acoustics:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._gate = Gate()
-        self.front_end = FrontEnd(model)
+        self._front_end = FrontEnd(model)
         self._network = Network(model)
         self._scorer = Scorer(model)
         self.level = CallerLevel(model)
@@ -94,7 +94,7 @@ class Acoustics:
             self._gate.next_block()
             return False
         features_at = self._model.features_at
-        self.front_end.run(self._gate.samples, self._start, _BLOCK_HOPS, self.arena, features_at)
+        self._front_end.run(self._gate.samples, self._start, _BLOCK_HOPS, self.arena, features_at)
         self._start += BLOCK_SAMPLES
         self._frame = 0
         return True

@@ -12,9 +12,12 @@ import torch
 from offhook_tools import Recognizer
 from offhook_tools.audio import read_audio
 from offhook_tools.errors import OffhookError
+from offhook_tools.evaluation.entries import Entries
 from offhook_tools.lexicon.dictionary import read_dictionary
 from offhook_tools.manifest import Clip
 from offhook_tools.model import ALIGNER_FILE, DICTIONARY_FILE, FLOAT_FILE, ModelFolder
+from offhook_tools.model.fitted import Bench
+from offhook_tools.model.packing import pack_model
 from offhook_tools.training import rivals, trainer
 from offhook_tools.training.aligner import Aligner
 from offhook_tools.training.batches import Batches
@@ -24,7 +27,9 @@ from offhook_tools.training.losses import losses
 from offhook_tools.training.material import Material
 from offhook_tools.training.network import Network, Shape
 from offhook_tools.training.prepare import prepare
+from offhook_tools.training.quantise import quantise
 from offhook_tools.training.rivals import Rivals
+from offhook_tools.vocabulary import vocabulary_of_texts
 from tests.support.demo_clips import FOLDER, offhook
 
 WORDS = "seven yellow machine north window coffee garden people river station".split()
@@ -68,15 +73,29 @@ def test_a_new_language_is_trained_from_a_corpus_and_a_dictionary(model, corpus,
     lines = (f"{word} {' '.join(english[word][0]).lower()}\n" for word in words)
     (tmp_path / "words.dict").write_text("".join(lines))
     out = tmp_path / "model"
-    shape = "--width 64 --blocks 3 --taps 4 --ahead 4 --steps 150".split()
+    shape = "--width 64 --blocks 3 --taps 4 --ahead 4 --steps 2".split()
     done = offhook("train", corpus, "--dictionary", tmp_path / "words.dict", *shape, "-o", out)
     assert done.returncode == 0, done.stderr
-    assert "step 150 of 150" in done.stderr
+    assert "step 2 of 2" in done.stderr
     trained = ModelFolder(out)
     assert {"s", "ow"} <= set(trained.inventory.phonemes)
     assert "ow" in trained.inventory.vowels
     assert trained.firmware.delay_frames == 4
-    recognizer = Recognizer([*WORDS, "yellowish"], model=out)  # that needs the new pronouncer
+    entries = Entries(vocabulary_of_texts(trained, ["seven", "yellowish"]))
+    assert entries.sounds("seven") == {trained.inventory.encode("s eh1 v ah0 n".split())}
+    assert all(entries.sounds("yellowish"))  # that needs the new pronouncer
+    assert entries.sounds("yellowish")
+
+
+def test_a_network_of_another_shape_learns_to_hear_its_words(model, material, tmp_path):
+    torch.manual_seed(0)
+    network = Network(Shape.of(len(model.inventory.phonemes), width=64, blocks=3, taps=4, ahead=4))
+    batches = Batches(material, network.shape.delay, frames=500)
+    trainer.train(network, batches, 200, tmp_path / "checkpoint.pt", lambda *_: None, 2, workers=0)
+    sample = batches[0]
+    integers = quantise(network, sample.features, sample.cues, sample.ages)
+    board_file = pack_model(integers, model.inventory, Bench(model.folder).fitted)
+    recognizer = Recognizer(WORDS, model=ModelFolder(model.folder, board_file))
     heard = [recognizer.recognize(say(word, tmp_path / "word.wav")).alternatives for word in WORDS]
     assert sum(one[0].text == word for one, word in zip(heard, WORDS, strict=True) if one) >= 8
 

@@ -8,7 +8,7 @@ from offhook.blob import MODEL
 from offhook.model import BLOCK_FRAMES
 from offhook_tools.model import features as spectrum
 from offhook_tools.model.container import ContainerWriter
-from offhook_tools.model.cues import CUES, SIGNS
+from offhook_tools.model.cues import CUES
 from offhook_tools.model.integer_network import (
     LINEAR,
     LOGIT_STEPS_PER_NAT,
@@ -72,13 +72,13 @@ def _add_network(writer: ContainerWriter, network: IntegerNetwork) -> None:
     block_items = BLOCK_FRAMES * width
     features = allot((BLOCK_FRAMES + 1) * step)
     window = allot(past + block_items)  # a block's past inputs, then the stream's four frames
+    cues = allot(CUES if network.foreground else 0)  # the last frame's; new ones borrow `filtered`
     stream, filtered, hidden = window + past, allot(block_items), allot(block_items)
 
     if foreground := network.foreground:
-        cues, signs = allot((BLOCK_FRAMES + 1) * CUES), allot(BLOCK_FRAMES * len(SIGNS))
         compute(DENSE, foreground.cues, cues, CUES, hidden, LINEAR)
         move(cues + BLOCK_FRAMES * CUES, cues, CUES)
-        writer.add_integers("foreground", [cues + CUES, signs])
+        writer.add_integers("foreground", [cues + CUES, hidden])
         writer.add_table("chances", _rounded(255 / (1 + np.exp(-np.arange(-32, 32) / 4)), "u1"))
     compute(DENSE, network.stem, features, step, stream, RELU, hidden if foreground else -1)
     move(features + BLOCK_FRAMES * step, features, step)
@@ -93,7 +93,7 @@ def _add_network(writer: ContainerWriter, network: IntegerNetwork) -> None:
         )
     compute(DENSE, network.head, stream, width, filtered, LINEAR)
     if foreground:
-        compute(DENSE, foreground.signs, stream, width, signs, LINEAR)
+        compute(DENSE, foreground.signs, stream, width, hidden, LINEAR)
 
     delay = sum(block.frames_ahead for block in network.blocks)
     writer.add_integers("network", [spectrum.BANDS, delay, arena_items, features + step, filtered])

@@ -66,6 +66,8 @@ def train(
         num_workers=workers,
         collate_fn=copy,
         prefetch_factor=8 if workers else None,
+        # A fork server's workers would outlive a run that is killed.
+        multiprocessing_context="spawn" if workers else None,
     )
     narrow = torch.autocast(device, torch.bfloat16, _has_bfloat16(device))
     saved_at = time.monotonic()
