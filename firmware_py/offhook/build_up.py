@@ -17,9 +17,9 @@ class BuildUp:
     at the blank, as nothing.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, most_places: int = MOST_PLACES) -> None:
         self.place = bytearray(model.row_bytes)
-        self.string = bytearray(MOST_PLACES)  # the leaders that beat the blank
+        self.string = bytearray(most_places)  # the leaders that beat the blank
         self._open = bytearray(model.row_bytes)
         self._blank = model.blank
         self.reset()
@@ -48,7 +48,7 @@ class BuildUp:
             return False
         self.place, self._open = self._open, self.place
         self.place_leader, self._leader = leader, blank
-        if self.place[leader] == 0 and self.length < MOST_PLACES:
+        if self.place[leader] == 0 and self.length < len(self.string):
             self.string[self.length] = leader
             self.length += 1
         self.doubt += _doubt(self.place, blank)

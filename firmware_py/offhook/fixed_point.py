@@ -23,8 +23,8 @@ def log2(value: int) -> int:
 
 def log_odds(weights: "array[int]", features: "tuple[int, ...]") -> int:
     total = 0
-    for index, feature in enumerate(features):
-        total += weights[index] * feature
+    for index in range(len(features)):
+        total += weights[index] * features[index]
     return total
 
 

@@ -4,6 +4,7 @@ from array import array
 
 from micropython import const
 
+from offhook.candidates import COST_SHIFT
 from offhook.fixed_point import log2, log_odds
 from offhook.model import Model
 
@@ -11,7 +12,6 @@ RULES = ("fixed", "linear", "histogram", "learned")
 SHORTEST = const(3)
 LONGEST = const(500)
 BIN_FRAMES = const(3)
-_COST_SHIFT = const(22)
 
 
 class Preselection:
@@ -22,14 +22,14 @@ class Preselection:
     ) -> None:
         self.frames = frames
         self.found = found
-        self._ranked = ranked
-        self._best = ranked[0] >> _COST_SHIFT
+        self.ranked = ranked
+        self._best = ranked[0] >> COST_SHIFT
         misfit = log2(spent + self._best + 8)
         self._utterance = (1, log2(frames + 1), log2(phonemes + 1), log2(blur + 1), misfit)
 
     def features(self, rank: int) -> "tuple[int, ...]":
         """Of the utterance, and of the candidate at `rank`: the last three fall with the rank."""
-        gap = (self._ranked[rank] >> _COST_SHIFT) - self._best
+        gap = (self.ranked[rank] >> COST_SHIFT) - self._best
         return self._utterance + (-log2(rank + 1), -gap, -16 * gap // self._utterance[-1])
 
 

@@ -1,136 +1,183 @@
-"""The search for a list: lexical access preselects, and verification decides."""
+"""The search for a list: lexical access preselects, and verification decides.
+
+    openings -> [first names ->] entries or surnames [-> departments] -> closings
+
+Each is a tree of its own. A word may begin wherever one of the tree before it has ended.
+"""
+
+from array import array
 
 from micropython import const
 
 from offhook.build_up import BuildUp
+from offhook.candidates import OPEN_MARGIN
 from offhook.endpointer import Endpointer
-from offhook.lexical_access import LexicalAccess
-from offhook.list_length import LONGEST, RULES, ListLength, Preselection
+from offhook.fillers import Fillers
+from offhook.lattice import Lattice
+from offhook.list_length import ListLength, Preselection
 from offhook.model import Model
 from offhook.result import Hypothesis, Settings
-from offhook.tree import MOST_PHONEMES, ROOT, entry_of, next_leaf, read_entry, spell
-from offhook.verification import HIGHEST_LIMIT, Verifier
+from offhook.tree import ROOT, SPELT
+from offhook.verification import BACKWARDS, FORWARDS, HIGHEST_LIMIT, IMPOSSIBLE, Verifier
 from offhook.vocabulary import Vocabulary
 
-_TOKENS = const(1024)
-_MOST_FRAMES = const(250)  # 7.5 s of speech, not counting pauses
-_COST_SHIFT = const(22)
-_LEAF_MASK = const(0x3FFFFF)
-_GO_ON_MARGIN = const(32)
-_RIVAL_MARGIN = const(160)  # a candidate this far behind the best is not worth finishing
-_MOST_RIVALS = const(8)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from offhook.entries import Entries
+    from offhook.people import People
+
+RIVAL_MARGIN = const(160)  # a candidate this far behind the best is not worth finishing
+MOST_NAMESAKES = const(8)  # of the best hypothesis, among the alternatives
+_LEAST_KEPT = const(5)  # sounds, so that the confidence does not depend on `n_best`
+_TOKENS = const(640)
+_ENDS = const(12)  # remembered at each place
+_PLACES = const(24)  # so closings may be this long
+_SPELT_LENGTH = const(12)  # the list rules know phonemes only, and letters need little verifying
+_FILLER_MISFIT = const(
+    8
+)  # for each phoneme of fillers, this much cost is not held against an entry
+# Unknown words are looked for when the best entry misfits, and only beside a long one.
+_POOR_FIT = const(96)
+_LONG_ENTRY = const(8)  # phonemes
+_MOST_UNKNOWN_COST = const(200)  # two words or so
+_MOST_REPLAYED = const(36)  # places
 
 
 class ListSearch:
-    absorbed = 0  # phonemes taken by fillers, which only a grammar has
-    doubt = 0  # nor has a list any reading that is no answer
+    """Its parts are public, for `Entries` and `People`: they turn candidates into hypotheses."""
 
     def __init__(self, model: Model, build_up: BuildUp, endpointer: Endpointer) -> None:
-        self._build_up = build_up
-        self._endpointer = endpointer
-        self._access = LexicalAccess(model, _TOKENS)
-        self._length = ListLength(model)
-        self._verifier = Verifier(model, _MOST_FRAMES)
-        self._phonemes = bytearray(MOST_PHONEMES)
+        self.model = model
+        self.verifier = Verifier(model)
+        self.fillers = Fillers(model, self.verifier)
+        self.names = Lattice(model, _TOKENS, _PLACES, _ENDS)
         self.preselection: Preselection | None = None
+        self.absorbed = 0  # after `hypotheses`: the best one's phonemes of fillers
+        self.doubt = 0  # and, if positive, how far it trails a reading that is no answer
+        self._build_up, self._endpointer = build_up, endpointer
+        self.length = ListLength(model)
+        self._readers: list[Entries | People | None] = [None, None]
 
     def start(self, vocabulary: Vocabulary, settings: Settings) -> None:
-        self._vocabulary, self._settings = vocabulary, settings
-        self._access.start(vocabulary)
-        self._verifier.reset()
+        self.vocabulary, self.settings = vocabulary, settings
+        self.reader = self._readers[vocabulary.has_people] or self._make_reader()
+        self.wanted = max(settings.n_best, _LEAST_KEPT)
+        self.verifier.reset()
         self.preselection = None
+        self._begin(False)
 
     def step(self, row: bytearray) -> None:
-        self._verifier.store(row)
+        self.verifier.store(row)
 
     def close_place(self) -> None:
         """The string build-up has a new place."""
-        self._access.advance(self._build_up.place, self._build_up.place_leader)
+        self.take(self._build_up.place, self._build_up.place_leader, self.verifier.frames)
+
+    def take(self, place: bytearray, leader: int, boundary: int) -> None:
+        """Take a place that ends at this boundary between the stored frames."""
+        entry = self.fillers.open(place, leader, boundary)
+        self.names.take(place, leader, boundary, self.reader.take(place, leader, boundary, entry))
 
     def is_full(self) -> bool:
         """True when the speech is longer than this search can hold."""
-        return self._verifier.is_full()
+        return self.verifier.is_full()
 
     def could_go_on(self) -> bool:
-        """True when what was said may be only the first words of an entry."""
-        access = self._access
-        access.rank(1)
-        return access.open_cost() <= (access.candidates[0] >> _COST_SHIFT) + _GO_ON_MARGIN
+        """True when what was said may be only fillers, or the first words of an entry."""
+        names = self.names
+        self.fillers.close()
+        if not names.rank(self.fillers.after, True, 1):
+            return True
+        best = names.cost(0)
+        unfinished = min(names.access.open_cost, self.reader.open_cost)
+        return unfinished <= best + OPEN_MARGIN or self.fillers.cost < best
 
     def hypotheses(self) -> "list[Hypothesis]":
         """The distinct entries that fit best, the best first."""
-        access, blob = self._access, self._vocabulary.blob
+        if self.fillers.allows_unknown:
+            self._hear_again(False)
+        found, cost = self._decide(1)
+        if self.fillers.are_heard and self._may_have_unknown_words(found):
+            before = self.absorbed, self.doubt
+            self._hear_again(True)
+            loose, loose_cost = self._decide(_LONG_ENTRY)
+            if loose and loose_cost < cost and self._edge_cost <= _MOST_UNKNOWN_COST:
+                loose[0].is_partial = True
+                return loose
+            self.absorbed, self.doubt = before
+        return found
+
+    def shortlist(self, ranked: "array[int]", found: int, spent: int) -> int:
+        """The dynamic list: how many of the candidates to verify."""
         build_up, frames = self._build_up, self._endpointer.speech_frames
-        found = access.rank(LONGEST)
         self.preselection = Preselection(
-            frames, build_up.length, build_up.blur(), access.spent(), access.candidates, found
+            frames, build_up.length, build_up.blur(), spent, ranked, found
         )
-        rule = self._settings.list_rule
-        self._shortlisted = min(self._length.choose(rule, self.preselection), found)
-        self._kept: list[tuple[int, int, bytes, int]] = []  # cost, entry, phonemes and leaf
-        for index in range(self._shortlisted):
-            self._verify(access.candidates[index] & _LEAF_MASK)
-        if self._kept:
-            self._add_sound_alikes()
-        return [
-            Hypothesis(*read_entry(blob, entry)[1:], phonemes, cost)
-            for cost, entry, phonemes, _ in self._kept
-        ]
+        length = self.length.choose(self.settings.list_rule, self.preselection)
+        self.shortlisted = min(_SPELT_LENGTH if self.settings.spelled else length, found)
+        return self.shortlisted
 
     def explain(self) -> "dict[str, object]":
         """After `hypotheses`: what was verified; in a survey, what the rules chose from."""
-        if not self.preselection:
-            return {}
-        blob, ranked, survey = self._vocabulary.blob, self._access.candidates, self._settings.survey
-        texts = [
-            read_entry(blob, entry_of(blob.data, blob.pieces, ranked[rank] & _LEAF_MASK))[1]
-            for rank in range(self.preselection.found if survey else self._shortlisted)
-        ]
-        if not survey:
-            return {"shortlist": texts}
-        lengths = {rule: self._length.choose(rule, self.preselection) for rule in RULES}
-        return {
-            "shortlist": texts[: self._shortlisted],
-            "candidates": texts,
-            "list_lengths": lengths,
-        }
+        from offhook.explanation import explain
 
-    def _verify(self, leaf: int) -> None:
-        kept, count = self._kept, self._spell(leaf)
-        wanted = max(self._settings.n_best, _MOST_RIVALS)
-        is_full = len(kept) >= wanted
-        limit = kept[0][0] + _RIVAL_MARGIN if is_full else HIGHEST_LIMIT
-        cost = self._verifier.cost(self._phonemes, count, limit)
-        if cost < limit and not (is_full and cost > kept[-1][0]):
-            self._keep(leaf, bytes(self._phonemes[:count]), cost)
-            del kept[wanted:]
+        return explain(self)
 
-    def _add_sound_alikes(self) -> None:
-        """The shortlist may have ended among them, but in the tree they are all neighbours."""
-        blob, root = self._vocabulary.blob, self._vocabulary.layout[ROOT]
-        cost, entry, phonemes, best = self._kept[0]
-        cost -= blob.view(entry, 1)[0]
-        for step in (-1, 1):
-            leaf = next_leaf(blob.data, blob.pieces, root, best, step)
-            while leaf and len(self._kept) < LONGEST:
-                if self._phonemes[: self._spell(leaf)] != phonemes:
-                    break
-                self._keep(leaf, phonemes, cost)
-                leaf = next_leaf(blob.data, blob.pieces, root, leaf, step)
+    def _make_reader(self) -> "Entries | People":
+        # Imported here, so that a board carries only the one it uses.
+        if self.vocabulary.has_people:
+            from offhook import people
 
-    def _spell(self, leaf: int) -> int:
-        blob, root = self._vocabulary.blob, self._vocabulary.layout[ROOT]
-        return spell(blob.data, blob.pieces, root, leaf, self._phonemes)
-
-    def _keep(self, leaf: int, phonemes: bytes, cost: int) -> None:
-        """Hold each entry's best form, with the cost of its weight added, cheapest first."""
-        blob, kept = self._vocabulary.blob, self._kept
-        entry = entry_of(blob.data, blob.pieces, leaf)
-        new = cost + blob.view(entry, 1)[0], entry, phonemes, leaf
-        for index, old in enumerate(kept):
-            if old[1] == entry:
-                kept[index] = min(old, new)
-                break
+            reader: Entries | People = people.People(self)
         else:
-            kept.append(new)
-        kept.sort()
+            from offhook import entries
+
+            reader = entries.Entries(self)
+        self._readers[self.vocabulary.has_people] = reader
+        return reader
+
+    def _may_have_unknown_words(self, found: "list[Hypothesis]") -> bool:
+        places = self._build_up.length
+        if not _LONG_ENTRY < places <= _MOST_REPLAYED:
+            return False
+        has_room = not found or places > len(found[0].phonemes) + 1
+        return not found or found[0].cost > (_POOR_FIT if has_room else 3 * _POOR_FIT)
+
+    def _begin(self, allows_unknown: bool) -> None:
+        vocabulary, is_spelt = self.vocabulary, self.settings.spelled
+        self.fillers.start(vocabulary, is_spelt, allows_unknown)
+        self.names.start(vocabulary, SPELT if is_spelt else ROOT)
+        self.root = vocabulary.layout[SPELT if is_spelt else ROOT]
+        self.reader.start()
+
+    def _hear_again(self, allows_unknown: bool) -> None:
+        self._begin(allows_unknown)
+        replay = self.fillers.replay
+        replay.start(FORWARDS)
+        while replay.next_place():
+            self.take(replay.build_up.place, replay.build_up.place_leader, replay.boundary)
+
+    def _decide(self, least_phonemes: int) -> "tuple[list[Hypothesis], int]":
+        """Gives the hypotheses, less what fillers may fairly cost, and the best's whole cost."""
+        self.absorbed = self.doubt = self._edge_cost = 0
+        self.fillers.close()
+        found = self.reader.hypotheses(least_phonemes)
+        if not found:
+            return found, IMPOSSIBLE
+        first, verifier, before = found[0], self.verifier, self.fillers.before
+        whole_cost, after = first.cost, self.reader.rest
+        verifier.count = len(first.phonemes)
+        verifier.phonemes[: verifier.count] = first.phonemes
+        if not verifier.count:  # only a department was said
+            return found, whole_cost
+        verifier.span(after, before, BACKWARDS, HIGHEST_LIMIT)
+        self._edge_cost = before[verifier.boundary]
+        verifier.span(before, after, FORWARDS, HIGHEST_LIMIT)
+        self._edge_cost += after[verifier.boundary]
+        if 0 < self._edge_cost < IMPOSSIBLE:
+            self.absorbed = max(self._build_up.length - len(first.phonemes), 1)
+            excused = min(self._edge_cost, _FILLER_MISFIT * (self.absorbed + 1))
+            for one in found:
+                one.cost -= excused
+        self.doubt = whole_cost - self.fillers.cost
+        return found, whole_cost

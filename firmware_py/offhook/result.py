@@ -2,7 +2,9 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
+
+    from offhook.choices import Choices
 
 MATCH, AMBIGUOUS, NO_MATCH, NO_INPUT = "match", "ambiguous", "no-match", "no-input"
 
@@ -49,6 +51,11 @@ class Settings:
 
 
 class Hypothesis:
+    confidence = 0  # in thousandths
+    entry = 0  # which of a list's entries it is; 0 in a grammar
+    namesakes: "Choices | None" = None  # if these words fit several entries: all, this one too
+    is_partial = False  # a word was missing, unknown or a poor fit, so it cannot be sure
+
     def __init__(
         self,
         text: str,
@@ -62,10 +69,6 @@ class Hypothesis:
         self.phonemes = phonemes  # of the pronunciation that fitted best
         self.cost = cost  # over the best phoneme string of all, with the entry's weight
         self.slots = slots or {}
-        self.confidence = 0  # in thousandths
-        self.entry = 0  # which of a list's entries it is; 0 in a grammar
-        self.namesakes: Choices | None = None  # all the entries that these words fit, this too
-        self.is_partial = False  # a word was missing, unknown or a poor fit, so it cannot be sure
 
     def sounds_like(self, other: "Hypothesis") -> bool:
         """True if no listener could choose between the two."""
@@ -79,26 +82,6 @@ class Hypothesis:
             return other.entry == self.entry or other.value == self.value != ""
         meaning = self.value, self.slots
         return (other.value, other.slots) == meaning and (any(meaning) or other.text == self.text)
-
-
-class Choices:
-    """Entries of a list, read from its file each time they are iterated: any number fit."""
-
-    def __init__(
-        self, entries: "Callable[[], Iterator[int]]", read: "Callable[[int], Hypothesis]"
-    ) -> None:
-        self.entries = entries  # yields each one's `entry`, which is quicker than reading it
-        self._read = read
-        self._count = -1
-
-    def __iter__(self) -> "Iterator[Hypothesis]":
-        for entry in self.entries():
-            yield self._read(entry)
-
-    def __len__(self) -> int:
-        if self._count < 0:
-            self._count = sum(1 for _ in self.entries())
-        return self._count
 
 
 class Result:
@@ -121,15 +104,18 @@ class Result:
 
     def sound_alikes(self) -> "list[Hypothesis]":
         """The best alternative, and the others that no listener could tell from it."""
-        return [one for one in self.alternatives if self.alternatives[0].sounds_like(one)]
+        return _alike(self.alternatives)
 
 
 def understood(alternatives: "list[Hypothesis]", is_confident: bool) -> Result:
     """The result when the first alternative's words are taken as said: never one of several."""
     first = alternatives[0]
-    alike: Choices | list[Hypothesis] | None = first.namesakes
-    if alike is None:
-        alike = [one for one in alternatives if first.sounds_like(one)]
-    if all(first.means(other) for other in alike):
-        return Result(MATCH, alternatives, sure=is_confident and not first.is_partial)
-    return Result(AMBIGUOUS, alternatives, alike)
+    alike = _alike(alternatives) if first.namesakes is None else first.namesakes
+    for other in alike:
+        if not first.means(other):
+            return Result(AMBIGUOUS, alternatives, alike)
+    return Result(MATCH, alternatives, None, is_confident and not first.is_partial)
+
+
+def _alike(alternatives: "list[Hypothesis]") -> "list[Hypothesis]":
+    return [one for one in alternatives if alternatives[0].sounds_like(one)]

@@ -1,7 +1,8 @@
 """What a caller may say: a compiled list or grammar."""
 
-from offhook.blob import MODEL, Blob, FormatError
+from offhook.blob import LIST, MODEL, Blob, FormatError
 from offhook.model import Model
+from offhook.tree import ENTRIES, FIRST_NAMES, LAYOUT_FIELDS, SPELT
 
 
 class Vocabulary:
@@ -15,4 +16,9 @@ class Vocabulary:
         self.blob = blob
         self.kind = blob.kind
         self.layout = blob.integers("layout")
-        self.choices = self.layout[1]  # a list's entries, or a grammar's distinct words and entries
+        self.choices = self.layout[ENTRIES]  # or a grammar's distinct words and entries
+        self.has_echoes = len(self.layout) > ENTRIES + 1  # the first release's lists have none
+        while self.kind == LIST and len(self.layout) < LAYOUT_FIELDS:
+            self.layout.append(0)
+        self.has_people = self.kind == LIST and self.layout[FIRST_NAMES] != 0
+        self.can_spell = self.kind == LIST and self.layout[SPELT] != 0

@@ -72,7 +72,7 @@ def test_confidence_falls_with_a_close_rival_and_with_a_poor_fit(model):
     vocabulary = vocabulary_of_texts(model, ["Ann", "Bob", "Carol"])
 
     def confidences(*costs, is_speech=True):
-        found = [Hypothesis("", "", bytes([n] * 6), cost) for n, cost in enumerate(costs)]
+        found = [Hypothesis(str(n), "", bytes([n] * 6), cost) for n, cost in enumerate(costs)]
         Confidence(model.firmware).assign(found, vocabulary, 18, 8, is_speech)
         return [one.confidence for one in found]
 

@@ -152,5 +152,5 @@ def test_every_sound_alike_is_returned_and_weights_order_them(model, others):
     recognizer.feed(samples, 0, len(samples))
     recognizer.finish()
     result = recognizer.result()
-    assert (result.status, result.value, len(result.sound_alikes())) == ("ambiguous", "", 300)
+    assert (result.status, result.value, len(result.sound_alikes())) == ("ambiguous", "", 8)
     assert (len(result.choices), next(iter(result.choices)).value) == (300, "17")

@@ -1,4 +1,4 @@
-"""The tree walk of `offhook/lexical_access.py` in assembler."""
+"""The tree walk of `offhook/tree_walk.py` in assembler."""
 
 # ruff: noqa: F821
 # mypy: ignore-errors

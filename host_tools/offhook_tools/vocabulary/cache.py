@@ -12,6 +12,7 @@ from offhook_tools.files import write_whole
 from offhook_tools.lexicon.customs import CUSTOMS_FILE
 from offhook_tools.model import DICTIONARY_FILE, PRONOUNCER_FILE, ModelFolder
 from offhook_tools.resources import CACHE
+from offhook_tools.vocabulary.language import LANGUAGE_FILES, language_file
 
 FOLDER = CACHE / "lists"
 COMPILER_PACKAGES = ("lexicon", "model", "vocabulary")  # all that decides what is packed
@@ -38,6 +39,8 @@ def _key(model: ModelFolder, source: bytes, options: object) -> str:
     tools, firmware = Path(__file__).parents[1], Path(tree.__file__).parent
     compiler = [*(tools / name for name in COMPILER_PACKAGES), firmware]
     files = [model.folder / name for name in (DICTIONARY_FILE, PRONOUNCER_FILE, CUSTOMS_FILE)]
+    files += [language_file(model, name) for name in LANGUAGE_FILES]
+    files += [model.lexicon] if model.lexicon else []
     files += [path for folder in compiler for path in sorted(folder.rglob("*.py"))]
     parts = [source, repr(options).encode(), model.board_file]
     parts += [path.read_bytes() if os.access(path, os.R_OK) else b"" for path in files]

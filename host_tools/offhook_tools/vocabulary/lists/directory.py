@@ -6,17 +6,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from offhook_tools.errors import OffhookError
+from offhook_tools.files import read_source
 from offhook_tools.lexicon.lexicon import Lexicon, SpokenForm
 from offhook_tools.vocabulary.lists.columns import Columns
 from offhook_tools.vocabulary.lists.entry import Entry
 from offhook_tools.vocabulary.lists.names import arrangements
+from offhook_tools.vocabulary.lists.people import Names, is_directory
 from offhook_tools.vocabulary.lists.readers import read_records
 from offhook_tools.vocabulary.lists.record import (
     LineError,
     Record,
     naming_lines,
 )
-from offhook_tools.vocabulary.lists.source import read_source
 
 MOST_LIST_FORMS = 1_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -43,36 +44,52 @@ class Directory:
 def read_entries(
     path: Path, lexicon: Lexicon, *, say: Sequence[str] | None = None, value: str | None = None
 ) -> list[Entry]:
-    return read_directory(path, read_source(path), lexicon, Columns(say or (), value)).entries
+    """For a grammar, which says each entry whole."""
+    with naming_lines(path):
+        records = read_records(path, read_source(path), Columns(say or (), value), [])
+        return pronounce(records, lexicon).entries
 
 
 def read_directory(path: Path, content: bytes, lexicon: Lexicon, columns: Columns) -> Directory:
     remarks: list[str] = []
     with naming_lines(path):
         records = read_records(path, content, columns, remarks)
-        return replace(pronounce(records, lexicon), remarks=remarks)
+        names = Names(lexicon) if is_directory(records) else None
+        return replace(pronounce(records, lexicon, names), remarks=remarks)
 
 
-def pronounce(records: list[Record], lexicon: Lexicon) -> Directory:
-    """Raises LineError. Records with the same text and value become one entry."""
+def pronounce(records: list[Record], lexicon: Lexicon, names: Names | None = None) -> Directory:
+    """Raises LineError. Records with the same text, value and department become one entry.
+
+    With `names`, the entries are those of a directory of people.
+    """
     phrases = [_phrases(record, lexicon) for record in records]
     lexicon.prepare(text for each in phrases for text in _texts(each))
+    if names:
+        names.prepare(record.person for record in records if record.person)
     directory = Directory()
-    places: dict[tuple[str, str], int] = {}
+    places: dict[tuple[str, str, str], int] = {}
     total = 0
     for record, each in zip(records, phrases, strict=True):
         forms = _forms(record.line, each, lexicon, directory)
         if (total := total + len(forms)) > MOST_LIST_FORMS:
             raise LineError(record.line, f"the limit is {MOST_LIST_FORMS:,} spoken forms in a list")
-        place = places.setdefault((record.text, record.value), len(places))
+        listing, department = None, record.person.department if record.person else ""
+        if names:
+            listing = names.listing(record, forms, _typed_forms(record, lexicon))
+        place = places.setdefault((record.text, record.value, department), len(places))
         if place == len(directory.entries):
-            directory.entries.append(Entry(record.text, forms, record.value, record.weight))
+            directory.entries.append(
+                Entry(record.text, forms, record.value, record.weight, listing)
+            )
             directory.lines.append(record.line)
         else:
             first = directory.entries[place]
             forms = tuple(dict.fromkeys(first.forms + forms))
             weight = max(first.weight, record.weight)
-            directory.entries[place] = replace(first, forms=forms, weight=weight)
+            if first.listing and listing:
+                listing = first.listing._replace(whole=first.listing.whole + listing.whole)
+            directory.entries[place] = replace(first, forms=forms, weight=weight, listing=listing)
             directory.repeated.append(record.line)
     return directory
 
@@ -92,10 +109,20 @@ def _forms(
     return tuple(forms)
 
 
+def _typed_forms(record: Record, lexicon: Lexicon) -> tuple[SpokenForm, ...]:
+    phrases = _typed_phrases(record, lexicon)
+    return tuple(form for phrase in phrases for form in lexicon.forms_of_parts(phrase))
+
+
 def _phrases(record: Record, lexicon: Lexicon) -> list[Phrase]:
+    texts = [] if record.pronunciations else arrangements(record.text, lexicon.customs)
+    phrases: list[Phrase] = [[one] for one in texts]
+    return phrases + _typed_phrases(record, lexicon)
+
+
+def _typed_phrases(record: Record, lexicon: Lexicon) -> list[Phrase]:
+    """Its pronunciations and aliases."""
     phrases: list[Phrase] = []
-    if not record.pronunciations:
-        phrases += ([one] for one in arrangements(record.text, lexicon.customs))
     for typed in record.pronunciations + record.aliases:
         try:
             parts = _parts(typed, lexicon)

@@ -1,0 +1,241 @@
+"""A directory's candidates become hypotheses.
+
+First names and surnames are preselected apart. A surname rises in the list if one of its bearers
+has a likely first name, and then the two are verified, from the end of the speech backwards.
+"""
+
+from array import array
+
+from micropython import const
+
+from offhook.buffers import int32s
+from offhook.candidates import COST_SHIFT, HIGHEST_COST, LEAF_MASK, insert
+from offhook.directory import ADDRESS_MASK, FIRST, RANK_BITS, Person, borne, item, link, size
+from offhook.lattice import Lattice
+from offhook.list_search import RIVAL_MARGIN, ListSearch
+from offhook.readings import (
+    COST,
+    FIRST_LEAF,
+    HAS_DEPARTMENT,
+    OTHER_DEPARTMENT_COST,
+    SURNAME_LEAF,
+    Bearers,
+)
+from offhook.result import Hypothesis
+from offhook.tree import DEPARTMENTS, FIRST_NAMES, SPELT_FIRST_NAMES, byte_at, entry_of
+from offhook.verification import BACKWARDS, HIGHEST_LIMIT, IMPOSSIBLE, cleared, new_edge
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from offhook.readings import Reading
+
+_TOKENS = const(256)
+_FIRST_NAMES = const(20)  # are remembered at each place, and ranked
+_PLACES = const(16)
+_MARKS = const(64)  # the names that those sounds stand for
+_SURNAMES = const(96)  # are looked up for a likely first name
+_SCOUTS = const(4)  # surnames that are verified first, to find where a first name would end
+_PAIRS = const(3)  # first names that are verified with one surname
+_DEPARTMENTS = const(6)
+_FIRST_NAMES_ALONE = const(96)  # are looked up among an earlier answer's choices
+_MOST_READINGS = const(12)
+_GIVE_UP = const(160)  # first names are not followed once they are this far behind the surnames
+_SHARED_COST = const(12)  # of one sound ending the first name and beginning the surname
+_ENDING_MARGIN = const(64)  # within this of each other, a department is both tried and left out
+
+
+class People:
+    def __init__(self, search: ListSearch) -> None:
+        self._search = search
+        self._firsts = Lattice(search.model, _TOKENS, _PLACES, _FIRST_NAMES)
+        self._surname_edge, self._department_edge = new_edge(), new_edge()
+        self._marks = int32s(_MARKS)
+
+    def start(self) -> None:
+        vocabulary, is_spelt = self._search.vocabulary, self._search.settings.spelled
+        tree = SPELT_FIRST_NAMES if is_spelt else FIRST_NAMES
+        self._firsts.start(vocabulary, tree)
+        self._blob, self._first_root = vocabulary.blob, vocabulary.layout[tree]
+        self._ended = self.open_cost = IMPOSSIBLE  # of the speech so far as a first name
+
+    def take(self, place: bytearray, leader: int, boundary: int, entry: int) -> int:
+        """Gives the cost of beginning a surname with this place, where a name may at `entry`."""
+        before, self._ended = self._ended, IMPOSSIBLE
+        if min(self._firsts.access.best(), entry) < self._search.names.access.best() + _GIVE_UP:
+            self._ended = self._firsts.take(place, leader, boundary, entry)
+        if self._search.settings.among is None:
+            self.open_cost = self._ended
+        return min(entry, before, self._ended + _SHARED_COST)
+
+    def hypotheses(self, least_phonemes: int) -> "list[Hypothesis]":
+        """Also sets `rest`, the edge that followed the best, and `stranger_cost`.
+
+        That is the cost of the best names that were tried, whether or not anybody bears them.
+        """
+        search, after = self._search, self._search.fillers.after
+        self._readings: list[Reading] = []
+        self._least_phonemes, self.stranger_cost = least_phonemes, IMPOSSIBLE
+        plain, departmental, departments = self._lowest(after, True), IMPOSSIBLE, {}
+        if search.vocabulary.layout[DEPARTMENTS] and not search.settings.spelled:
+            departmental = self._lowest(self._follow_departments(0), False)
+            if departmental < min(plain + _ENDING_MARGIN, IMPOSSIBLE):
+                departments = self._departments_from(self._boundary)
+                self._read_before(self._follow_departments(0), 1)
+        if plain <= departmental + _ENDING_MARGIN:
+            self._read_before(after, 0)
+        bearers = Bearers(search.vocabulary, search.settings, self._readings, departments)
+        has_department = bearers.best and bearers.best[HAS_DEPARTMENT]
+        self.rest = self._department_edge if has_department else after
+        return bearers.hypotheses(self._phonemes_of, search.wanted - 1)
+
+    def text_of(self, leaf: int) -> str:
+        person = Person(self._search.vocabulary, self._item(leaf, 0), b"", 0)
+        return person.slots.get("surname", person.text)
+
+    def _lowest(self, rest: "array[int]", is_last: bool) -> int:
+        """By preselection, the cost of the best reading that `rest` follows, at `_boundary`."""
+        search, lowest = self._search, IMPOSSIBLE
+        is_narrowing = search.settings.among is not None
+        if is_narrowing and not is_last:
+            lowest = search.verifier.meet(search.fillers.before, rest)
+            self._boundary = search.verifier.boundary
+        for lattice in (search.names, self._firsts) if is_narrowing else (search.names,):
+            if lattice.rank(rest, is_last, 1) and lattice.cost(0) < lowest:
+                lowest, self._boundary = lattice.cost(0), lattice.boundary
+        return lowest
+
+    def _follow_departments(self, stop: int) -> "array[int]":
+        fillers, edge = self._search.fillers, cleared(self._department_edge)
+        fillers.closings.start(self._search.vocabulary, DEPARTMENTS)
+        fillers.closings.follow_back(fillers.replay, fillers.after, edge, stop)
+        return edge
+
+    def _departments_from(self, boundary: int) -> "dict[int, int]":
+        """How far each likely department trails the best of those that begin at a boundary."""
+        self._follow_departments(boundary)
+        access, losses = self._search.fillers.closings.access, {}
+        for rank in range(access.rank(_DEPARTMENTS) - 1, -1, -1):
+            loss = (access.candidates[rank] >> COST_SHIFT) - (access.candidates[0] >> COST_SHIFT)
+            leaf = access.candidates[rank] & LEAF_MASK
+            for index in range(self._size(leaf) if loss < OTHER_DEPARTMENT_COST else 0):
+                losses[self._item(leaf, index)] = loss
+        return losses
+
+    def _read_before(self, rest: "array[int]", has_department: int) -> None:
+        """Add the readings that the edge `rest` follows."""
+        search, self._has_department = self._search, has_department
+        names, edge = search.names, cleared(self._surname_edge)
+        count = names.rank(rest, not has_department, _SURNAMES) or names.offer_nearest()
+        for rank in range(min(count, _SCOUTS)):
+            search.verifier.choose(self._blob, search.root, names.leaf(rank))
+            search.verifier.cross(rest, edge, BACKWARDS, HIGHEST_LIMIT)
+        self._promote(count, edge)
+        for rank in range(max(search.shortlist(names.candidates, count, names.spent), _SCOUTS)):
+            if rank < count:
+                self._verify(names.leaf(rank), rest)
+        if search.settings.among is not None:
+            self._read_first_names(rest)
+            if has_department:
+                self._keep(search.verifier.meet(search.fillers.before, rest), 0, 0, 0)
+
+    def _promote(self, count: int, edge: "array[int]") -> None:
+        """Rank the first names that end at `edge`, and the surnames again by who bears those."""
+        search, firsts, self._marked = self._search, self._firsts, 0
+        names, ranks = search.names, firsts.rank(edge, False, _FIRST_NAMES)
+        lowest = alone = search.verifier.meet(search.fillers.before, edge)
+        if ranks:
+            lowest = min(alone, firsts.cost(0))
+            self.stranger_cost = min(self.stranger_cost, self._say_first(firsts.leaf(0), edge))
+        for rank in range(ranks):
+            for index in range(self._size(firsts.leaf(rank))):
+                if self._marked < _MARKS:
+                    mark = self._item(firsts.leaf(rank), index) << RANK_BITS | rank
+                    self._marked = insert(self._marks, self._marked, _MARKS, mark)
+        for rank in range(count):
+            leaf, ranks = names.leaf(rank), self._borne(names.leaf(rank))
+            before = min(firsts.cost(_lowest_bit(ranks)), alone) if ranks else alone
+            cost = min(names.cost(rank) - names.spent + before - lowest, HIGHEST_COST)
+            insert(names.candidates, rank, count, cost << COST_SHIFT | leaf)
+
+    def _verify(self, leaf: int, rest: "array[int]") -> None:
+        """Read a surname alone, and after the likeliest first names that its bearers have."""
+        search, blob, ranks = self._search, self._blob, self._borne(leaf)
+        verifier, edge = search.verifier, cleared(self._surname_edge, search.verifier.frames)
+        length = verifier.choose(blob, search.root, leaf)
+        verifier.cross(rest, edge, BACKWARDS, self._limit())
+        # After unknown words, a surname alone is a stranger's. Those with no first name come first.
+        if not (
+            search.fillers.allows_unknown
+            and link(blob.data, blob.pieces, self._item(leaf, 0), FIRST)
+        ):
+            self._keep(verifier.meet(search.fillers.before, edge), 0, leaf, length)
+        for _ in range(_PAIRS):
+            if ranks:
+                first = self._firsts.leaf(_lowest_bit(ranks))
+                ranks &= ranks - 1
+                self._keep(self._say_first(first, edge), first, leaf, length + verifier.count)
+
+    def _read_first_names(self, rest: "array[int]") -> None:
+        """The likeliest few that one of the earlier choices bears."""
+        firsts, blob, among = self._firsts, self._blob, self._search.settings.among
+        count = firsts.rank(rest, not self._has_department, _FIRST_NAMES_ALONE)
+        ranks = {}  # by name: the best rank that says it
+        for rank in range(count - 1, -1, -1):
+            for index in range(self._size(firsts.leaf(rank))):
+                ranks[self._item(firsts.leaf(rank), index)] = rank
+        borne_ranks = {
+            ranks.get(link(blob.data, blob.pieces, one, FIRST), count) for one in among.entries()
+        }
+        for rank in sorted(borne_ranks)[:_SCOUTS]:
+            if rank < count:
+                cost = self._say_first(firsts.leaf(rank), rest)
+                self._keep(cost, firsts.leaf(rank), 0, self._search.verifier.count)
+        if count:
+            self.stranger_cost = min(self.stranger_cost, self._say_first(firsts.leaf(0), rest))
+
+    def _say_first(self, leaf: int, rest: "array[int]") -> int:
+        verifier = self._search.verifier
+        verifier.choose(self._blob, self._first_root, leaf)
+        return verifier.span(rest, self._search.fillers.before, BACKWARDS, self._limit())
+
+    def _keep(self, cost: int, first: int, surname: int, length: int) -> None:
+        """A reading that has just been verified, with this many phonemes."""
+        search, readings, blob = self._search, self._readings, self._blob
+        if cost < self._limit() and (length >= self._least_phonemes or not length):
+            cost += byte_at(blob, entry_of(blob.data, blob.pieces, surname)) if surname else 0
+            title = search.fillers.titles[search.verifier.boundary]
+            readings.append((cost, first, surname, title, self._has_department))
+            readings.sort()
+            if len(readings) > _MOST_READINGS:
+                readings.pop()
+
+    def _limit(self) -> int:
+        readings = self._readings
+        return HIGHEST_LIMIT if len(readings) < _SCOUTS else readings[0][COST] + RIVAL_MARGIN
+
+    def _phonemes_of(self, reading: "Reading") -> bytes:
+        verifier, count = self._search.verifier, 0
+        if reading[FIRST_LEAF]:
+            count = verifier.choose(self._blob, self._first_root, reading[FIRST_LEAF])
+        if reading[SURNAME_LEAF]:
+            count = verifier.choose(self._blob, self._search.root, reading[SURNAME_LEAF], count)
+        return bytes(verifier.phonemes[:count])
+
+    def _borne(self, leaf: int) -> int:
+        data, pieces = self._blob.data, self._blob.pieces
+        return borne(data, pieces, entry_of(data, pieces, leaf), self._marks, self._marked)
+
+    def _size(self, leaf: int) -> int:
+        data, pieces = self._blob.data, self._blob.pieces
+        return size(data, pieces, entry_of(data, pieces, leaf))
+
+    def _item(self, leaf: int, index: int) -> int:
+        data, pieces = self._blob.data, self._blob.pieces
+        return item(data, pieces, entry_of(data, pieces, leaf), index) & ADDRESS_MASK
+
+
+def _lowest_bit(bits: int) -> int:
+    index = 0
+    while not bits >> index & 1:
+        index += 1
+    return index
