@@ -59,7 +59,9 @@ def test_a_kiosk_file_compiles_to_plain_data(path, model):
             "size": {"no_input_ms": 900, "threshold": 250, "between_keys_ms": 2000},
         },
         "options": {"greeting": "hello"},
+        "secret": [],
     }
+    assert not compiled.extras  # it never speaks, so it carries no voice
     assert {"names.csv", "size.jsgf", "app.py", "u.wav"} < {one.name for one in compiled.sources}
     opened = compiled.open(model)
     assert opened.prompts.find("entries/12")[1] == 50  # steps: one second at 8 kHz
@@ -79,7 +81,13 @@ def test_a_file_saved_by_notepad_is_the_same(path, model):
         ('"app.py"', '"absent.py"', "absent.py: No such file"),
         ('"app.py"', '"names.csv"', "names.csv: an application must define"),
         ('"app.py"', '"size.jsgf\\u0000"', "application"),
-        ('application = "app.py"', "", "kiosk.toml: application: Field required"),
+        ('"app.py"', "3", "kiosk.toml: application: Input should be a valid string"),
+        (
+            "options =",
+            'texts.hello = " - "\noptions =',
+            "texts.hello: ' - ' has nothing",
+        ),
+        ("options =", 'lexicon = "ours.dict"\noptions =', "ours.dict: No such file"),
         ("say =", "sey =", "kiosk.toml: lists.names.sey"),
         ("[lists.names]", "[lists.names", "kiosk.toml: not a TOML file"),
         ("[lists.names]", '[lists."../x"]', "kiosk.toml: lists.../x"),
@@ -98,6 +106,14 @@ def test_a_mistake_is_one_line_that_names_it(path, model, old, new, words):
         load_kiosk(path, model)
     assert words in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+def test_the_attendant_needs_its_list(path, model):
+    path.write_text(
+        KIOSK.replace('application = "app.py"', "").replace("lists.names", "lists.staff")
+    )
+    with pytest.raises(OffhookError, match=r"give an application, or \[lists.names\]"):
+        load_kiosk(path, model)
 
 
 def test_two_files_for_one_prompt_are_refused(path, model):

@@ -1,6 +1,5 @@
 """The host's compiler gives viper's integers, and never touches memory outside a buffer."""
 
-from offhook import layers
 import random
 from array import array
 
@@ -9,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from offhook import layers
 from offhook.viper import ptr8, ptr16, ptr32
 
 int32 = st.integers(-(2**31), 2**31 - 1)

@@ -2,6 +2,7 @@
 
 import json
 
+from offhook.blob import LIST
 from offhook.call import Kiosk
 from offhook.model import Model
 
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from offhook.board.boot import Release
 
 # The names of a release's files.
-MODEL, PROMPTS, VOCABULARY = "model", "prompts", "vocabulary/"
+MODEL, PROMPTS, VOCABULARY, EXTRA = "model", "prompts", "vocabulary/", "extra/"
 APPLICATION, CONFIG, TEST_CLIP = "application", "kiosk.json", "self-test.pcm"
 
 
@@ -19,10 +20,15 @@ def open_kiosk(release: "Release") -> Kiosk:
 
     with open(release.path(CONFIG)) as file:
         config = json.load(file)
-    vocabularies = {
-        name[len(VOCABULARY) :]: open_blob(release.path(name))
-        for name in release.files
-        if name.startswith(VOCABULARY)
-    }
+    vocabularies, extras = (
+        {
+            name[len(folder) :]: open_blob(release.path(name))
+            for name in release.files
+            if name.startswith(folder)
+        }
+        for folder in (VOCABULARY, EXTRA)
+    )
     model, prompts = Model(open_blob(release.path(MODEL))), open_blob(release.path(PROMPTS))
-    return Kiosk(model, __import__(APPLICATION).run, vocabularies, prompts, config)
+    if any(blob.kind == LIST for blob in vocabularies.values()):
+        __import__("offhook.list_search")  # too deep for the stack, from within an application
+    return Kiosk(model, __import__(APPLICATION).run, vocabularies, prompts, config, extras)

@@ -19,13 +19,15 @@ class Kiosk:
         vocabularies: "dict[str, Blob]",
         prompts: Blob,
         config: "dict[str, Any]",
-        speech: "dict[str, Blob] | None" = None,
+        extras: "dict[str, Blob] | None" = None,
     ) -> None:
         """`run` is the application; `config` is the kiosk file's, as the host tools checked it."""
         self.model = model
         self.run = run
         self.vocabularies = {name: Vocabulary(blob, model) for name, blob in vocabularies.items()}
         self.kinds = tuple({blob.kind for blob in vocabularies.values()})
-        self.prompts = Prompts(prompts, speech)
+        self.prompts = Prompts(prompts, extras)
+        self.extras = extras or {}  # the voice's files and the attendant's
         self.settings: dict[str, dict[str, Any]] = config["settings"]  # for each vocabulary
         self.options: dict[str, Any] = config["options"]
+        self.secret: list[str] = config.get("secret", [])  # vocabularies whose answers go unlogged

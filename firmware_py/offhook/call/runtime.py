@@ -9,22 +9,34 @@ So there is no scheduler, the count of steps is the only clock, and a step alloc
 
 from micropython import const
 
+from offhook.blob import GRAMMAR
 from offhook.buffers import fill16, int16s
-from offhook.call.answer import HANG_UP, KEYS, NO_INPUT, NO_MATCH, SPEECH, Answer, spoken_answer
+from offhook.call.answer import (
+    HANG_UP,
+    KEYS,
+    NO_INPUT,
+    NO_MATCH,
+    SPEECH,
+    Answer,
+    fit_keys,
+    spoken_answer,
+)
 from offhook.call.keys import MOST_KEYS, Keys
 from offhook.call.kiosk import Kiosk
 from offhook.call.line import STEP_MS, STEP_SAMPLES, Line
 from offhook.call.listener import Listener
+from offhook.call.numbers import MOST_EXTENSION_FIGURES, is_number
 from offhook.call.prompts import KEY_PREFIX, PAUSE, Player
 from offhook.call.tones import KEYPAD, Tones
 from offhook.result import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Coroutine, Generator
+    from collections.abc import Awaitable, Callable, Coroutine, Generator
     from typing import Any
 
-    Prompt = str | list[str] | tuple[str, ...]
+    from offhook.call.prompts import Prompt
+    from offhook.result import Hypothesis
 
 _BETWEEN_KEYS_MS = const(3000)
 _DIAL_TONE_MS = const(1000)
@@ -53,9 +65,12 @@ class Call:
         self.is_active = False
         self.options = kiosk.options
         self.counters = {name: 0 for name in _COUNTERS}  # noqa: C420 (small builds lack fromkeys)
-        self._kiosk, self._line = kiosk, line
+        self.kiosk, self._line = kiosk, line
+        self._answers = 0  # of this caller
         self._player = Player(kiosk.prompts)
         self._listener = Listener(kiosk.model, kiosk.kinds, line, self._player)
+        for vocabulary in kiosk.vocabularies.values():
+            self._listener.prepare(vocabulary)
         self._tones = Tones(line.busy_cadences)
         self._keys = Keys()
         self._application: Coroutine[None, None, object] | None = None
@@ -71,27 +86,48 @@ class Call:
         self,
         prompt: "Prompt",
         vocabulary: str,
-        timers: "dict[str, int] | None" = None,
+        timers: "dict[str, Any] | None" = None,
         *,
         keys: int = MOST_KEYS,
         barge_in: bool = True,
-        secret: bool = False,
+        secret: "bool | None" = None,
+        check: "Callable[[str], bool] | None" = None,
     ) -> "Awaitable[Answer]":
         """Play a prompt, and take one answer: spoken, or up to `keys` keys.
 
-        `timers` override the kiosk file's. A `secret` answer's words stay out of the log.
+        `timers` override the kiosk file's settings. A `secret` answer's words stay out of the log;
+        unless told, those are a digit grammar's, and more keys than an extension has.
+        `check` may refuse a grammar's value, as for a wrong check digit.
         """
-        return _Steps(self._ask(prompt, vocabulary, timers or {}, keys, barge_in, secret))
+        given = dict(timers or {})
+        if check:
+            given["check"] = check
+        return _Steps(self._ask(prompt, vocabulary, given, keys, barge_in, secret))
 
     def dial(self, number: str, text: str = "") -> "Awaitable[bool]":
         """Put the caller through, which ends the application's part; False if it is busy."""
         return _Steps(self._dial(number, text))
 
+    def can_dial(self, number: str) -> bool:
+        return is_number(number) and not (self._line.dials_by_tone and "+" in number)
+
+    def note_confirmation(self, answer: Answer, entry: "Hypothesis", is_right: bool) -> None:
+        """Log whether the caller agreed that their `answer` meant `entry`."""
+        event: dict[str, object] = {"event": "confirmed", "answer": answer.number}
+        event["confirmed"] = is_right
+        if not answer.is_secret:
+            event["text"], event["value"] = entry.text, entry.value
+        self._line.log(event)
+
     def show(self, text: str) -> None:
         self._line.show(text)
 
     def has_prompt(self, name: str) -> bool:
-        return self._kiosk.prompts.find(name) is not None
+        return self.kiosk.prompts.find(name) is not None
+
+    def speak(self, text: str) -> "list[str | bytes]":
+        """A prompt in which the voice says `text`: an entry, a number, or words of the kiosk's."""
+        return self.kiosk.prompts.speak(text)
 
     def spell(self, text: str) -> "list[str]":
         """The clips of `text`'s letters and digits, with a pause between words."""
@@ -108,6 +144,7 @@ class Call:
         self._listener.begin_call()
         self._tones.reset()
         self._keys.reset()
+        self._answers = 0
         self._count("calls")
         self._line.log({"event": "begin"})
         self._application = self._run()
@@ -164,7 +201,7 @@ class Call:
     # The application's life
 
     async def _run(self) -> None:
-        await self._kiosk.run(self)
+        await self.kiosk.run(self)
 
     def _resume(self) -> None:
         application = self._application
@@ -203,17 +240,17 @@ class Call:
         self,
         prompt: "Prompt",
         name: str,
-        timers: "dict[str, int]",
+        timers: "dict[str, Any]",
         most_keys: int,
         barge_in: bool,
-        secret: bool,
+        secret: "bool | None",
     ) -> "Generator[None, None, Answer]":
-        if name not in self._kiosk.vocabularies:
+        if name not in self.kiosk.vocabularies:
             raise ValueError(f"there is no list or grammar named '{name}'")
-        given = dict(self._kiosk.settings[name])
+        given = dict(self.kiosk.settings[name])
         given.update(timers)
         between_keys_ms = given.pop("between_keys_ms", _BETWEEN_KEYS_MS)
-        vocabulary, settings = self._kiosk.vocabularies[name], Settings(**given)
+        vocabulary, settings = self.kiosk.vocabularies[name], Settings(**given)
         self._keys.pressed, self._has_lost_audio = "", False
         self._player.start(prompt)
         listener = self._listener
@@ -224,9 +261,10 @@ class Call:
         self._player.stop()
         if most_keys and self._keys.pressed:
             answer = yield from self._collect_keys(min(most_keys, MOST_KEYS), between_keys_ms)
+            if vocabulary.kind == GRAMMAR:
+                fit_keys(answer, vocabulary, settings)
         elif not self._is_hung_up:
-            recognizer = listener.recognizer
-            answer = spoken_answer(listener.result(), recognizer.confidence.confirm_below)
+            answer = spoken_answer(listener.result())
             answer.is_sure = answer.is_sure and not listener.is_doubtful
             if listener.has_missed_start and answer.status == SPEECH:
                 answer = Answer(NO_MATCH, SPEECH)  # the end of one entry may be all of another
@@ -235,7 +273,12 @@ class Call:
         elif self._has_lost_audio and answer.source in (SPEECH, "tones"):
             answer = Answer(NO_MATCH, answer.source)
         listener.forget()
-        self._log_answer(name, answer, secret)
+        if secret is None:
+            is_long = answer.source != SPEECH and len(answer.text) > MOST_EXTENSION_FIGURES
+            secret = is_long or name in self.kiosk.secret
+        answer.number, answer.is_secret = self._answers, secret
+        self._answers += 1
+        self._log_answer(name, answer)
         return answer
 
     def _collect_keys(self, most: int, between_ms: int) -> "Generator[None, None, Answer]":
@@ -249,7 +292,7 @@ class Call:
             yield
         return Answer(KEYS, keys.source, keys.pressed[:most].split("#")[0] or "#")
 
-    def _log_answer(self, vocabulary: str, answer: Answer, secret: bool) -> None:
+    def _log_answer(self, vocabulary: str, answer: Answer) -> None:
         self._count(answer.status)
         event: dict[str, object] = {
             "event": "answer",
@@ -257,9 +300,16 @@ class Call:
             "status": answer.status,
             "source": answer.source,
             "confidence": answer.confidence,
+            "sure": answer.is_sure,
+            "secret": answer.is_secret,
         }
-        if not secret:
-            event["text"], event["value"] = answer.text, answer.value
+        if answer.choices:
+            event["choices"] = len(answer.choices)
+        if not answer.is_secret:
+            is_one = not answer.choices
+            event["text"], event["value"] = (answer.text, answer.value) if is_one else ("", "")
+            if not event["text"] and answer.result.alternatives:
+                event["nearest"] = answer.result.alternatives[0].text
         self._line.log(event)
 
     def _dial(self, number: str, text: str) -> "Generator[None, None, bool]":

@@ -78,7 +78,7 @@ def kilobytes(count: int) -> str:
 
 
 def estimate(board: Board, model: ModelFolder, kiosk: KioskFile, release: Release) -> Fit:
-    blobs = [model.board_file, kiosk.prompts, *kiosk.vocabularies.values()]
+    blobs = [model.board_file, kiosk.prompts, *kiosk.vocabularies.values(), *kiosk.extras.values()]
     code_bytes = sum(len(code) for name, code in release.files.items() if name.endswith(".mpy"))
     is_mapped = board.storage.read_mb_s is not None
     blob_bytes = sum(len(blob) // 1024 if is_mapped else len(blob) for blob in blobs)

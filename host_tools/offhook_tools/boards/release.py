@@ -23,9 +23,9 @@ TEST_SPEECH = EXAMPLES / "demo" / "maria-garcia.wav"
 
 
 def chosen_kiosk(model: ModelFolder, chosen: Path | Source) -> KioskFile:
-    """The kiosk in a file, or the plain one for a list or a grammar."""
+    """The kiosk in a file, or the one that a list or a grammar alone makes."""
     if isinstance(chosen, Source):
-        return kiosk_of_list(bytes(chosen.load(model).blob.data), model)
+        return kiosk_of_list(bytes(chosen.load(model).blob.data), model, chosen.spelled)
     kiosk = load_kiosk(chosen, model)
     if not kiosk.vocabularies:
         raise OffhookError(f"{chosen}: a board needs a list or a grammar")
@@ -36,13 +36,15 @@ def make_release(board: Board, model: ModelFolder, kiosk: KioskFile) -> Release:
     arch = board.micropython.arch
     blobs = {loading.MODEL: model.board_file}
     blobs |= {loading.VOCABULARY + name: packed for name, packed in kiosk.vocabularies.items()}
+    in_place = {loading.EXTRA + name: packed for name, packed in kiosk.extras.items()}
+    in_place[loading.PROMPTS] = kiosk.prompts
     files = {
         **{name.removeprefix("lib/"): code for name, code in compile_firmware(arch).items()},
         **blobs,
         f"{loading.APPLICATION}.mpy": compile_module(
             kiosk.application, kiosk.application.parent, arch
         ),
-        loading.PROMPTS: kiosk.prompts,
+        **in_place,
         loading.CONFIG: json.dumps(kiosk.config, ensure_ascii=False).encode(),
         boot.WIRING: json.dumps(board.wiring.model_dump(), ensure_ascii=False).encode(),
         loading.TEST_CLIP: self_test_clip(),
@@ -51,7 +53,7 @@ def make_release(board: Board, model: ModelFolder, kiosk: KioskFile) -> Release:
         name: f"{Blob(packed).kind.decode()}-{VERSION}-{model.firmware.inventory}"
         for name, packed in blobs.items()
     }
-    rom_names = frozenset([*blobs, loading.PROMPTS] if board.storage.romfs_kb else [])
+    rom_names = frozenset([*blobs, *in_place] if board.storage.romfs_kb else [])
     return Release(Path(boot.__file__).read_bytes(), files, formats, rom_names)
 
 

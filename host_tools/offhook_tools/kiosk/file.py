@@ -1,59 +1,39 @@
-"""The kiosk file: one TOML file that names an application and all that it needs."""
+"""Compiles a kiosk, from its file or from a list alone."""
 
-import ast
-import tomllib
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, Field, JsonValue, StringConstraints, ValidationError
-
-from offhook.blob import Blob
+from offhook.attendant.dialogue import NAMES, REPLIES
+from offhook.attendant.extensions import EXTENSIONS_FILE
+from offhook.blob import LIST, MAGIC, Blob
 from offhook.call import Kiosk
+from offhook.vocabulary import Vocabulary
 from offhook_tools.audio import SAMPLE_RATE, Samples, read_audio
 from offhook_tools.errors import OffhookError
+from offhook_tools.kiosk import attendant
+from offhook_tools.kiosk.application import Application, read_application
+from offhook_tools.kiosk.description import (
+    Description,
+    GrammarTable,
+    ListTable,
+    as_list,
+    read_description,
+)
 from offhook_tools.kiosk.prompts import pack_prompts
+from offhook_tools.kiosk.speech import pack_speech, takes_digits
 from offhook_tools.model import ModelFolder, naming
 from offhook_tools.resources import EXAMPLES
-from offhook_tools.settings import make_settings
-from offhook_tools.vocabulary import load_vocabulary
+from offhook_tools.vocabulary.lists.entry import Entry
+from offhook_tools.vocabulary.lists.unpacking import unpack_list
+from offhook_tools.vocabulary.source import Source
+from offhook_tools.voice.sayer import Sayer, voice_folder
 
 MOST_PROMPT_SECONDS = 1800  # all clips together, which then fit one packed file
 AUDIO_SUFFIXES = ".aif .aiff .alaw .au .flac .gsm .mp3 .ogg .opus .sln .ulaw .wav".split()
 _LIST_APPLICATION = EXAMPLES / "kiosk" / "any_list.py"
-
-_Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,23}$")]
-_Path = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]+$")]
-
-
-class _Settings(BaseModel, extra="allow"):
-    """The recogniser's own settings are checked by `make_settings`."""
-
-    between_keys_ms: int | None = Field(default=None, ge=100, le=60_000, strict=True)
-
-
-class _List(BaseModel, extra="forbid"):
-    file: _Path
-    say: list[str] | str = []
-    value: str | None = None
-    fillers: bool = False
-    settings: _Settings = _Settings()
-
-
-class _Grammar(BaseModel, extra="forbid"):
-    grammar: _Path
-    settings: _Settings = _Settings()
-
-
-class _Description(BaseModel, extra="forbid"):
-    application: _Path
-    prompts: list[_Path] | _Path = []
-    lists: dict[_Name, _List] = {}
-    grammars: dict[_Name, _Grammar] = {}
-    settings: _Settings = _Settings()
-    options: dict[str, JsonValue] = {}
 
 
 @dataclass(frozen=True)
@@ -66,6 +46,7 @@ class KioskFile:
     prompts: bytes
     config: dict[str, Any]  # JSON can hold it
     sources: tuple[Path, ...]  # the files and folders it was made from
+    extras: dict[str, bytes] = field(default_factory=dict)  # the voice's and the attendant's files
 
     def open(self, model: ModelFolder) -> Kiosk:
         """Run the application's file, and give the kiosk that a `Call` takes."""
@@ -74,90 +55,115 @@ class KioskFile:
             exec(compile(self.source, self.application, "exec"), names)
         except Exception as error:
             raise OffhookError(f"{self.application}: {error!r}") from error
-        blobs = {name: Blob(packed) for name, packed in self.vocabularies.items()}
-        return Kiosk(model.firmware, names["run"], blobs, Blob(self.prompts), self.config)
+        blobs, extras = (
+            {name: Blob(packed) for name, packed in files.items()}
+            for files in (self.vocabularies, self.extras)
+        )
+        return Kiosk(model.firmware, names["run"], blobs, Blob(self.prompts), self.config, extras)
 
 
 def load_kiosk(path: Path, model: ModelFolder) -> KioskFile:
     """Compile a kiosk file's lists, grammars and prompts. Its paths start from its folder."""
-    described, folder = _read_description(path), path.parent
-    if twice := described.lists.keys() & described.grammars.keys():
-        raise OffhookError(f"{path}: '{min(twice)}' names both a list and a grammar")
-    tables: dict[str, _List | _Grammar] = {**described.lists, **described.grammars}
-    settings = {
-        name: _merge_settings(path, described.settings, table.settings)
-        for name, table in tables.items()
-    }
-    application = folder / described.application
-    source = _read_application(application)
-    sources, vocabularies = [path, application], {}
-    for name, table in tables.items():
-        if isinstance(table, _List):
-            sources.append(folder / table.file)
-            say = _as_list(table.say) or None
-            vocabulary = load_vocabulary(
-                model, sources[-1], say=say, value=table.value, fillers=table.fillers
-            )
-        elif Path(table.grammar).suffix:
-            sources.append(folder / table.grammar)
-            vocabulary = load_vocabulary(model, grammar=sources[-1])
-        else:
-            vocabulary = load_vocabulary(model, grammar=table.grammar)
-        vocabularies[name] = bytes(vocabulary.blob.data)
-    folders = [folder / name for name in _as_list(described.prompts)]
+    described, folder = read_description(path), path.parent
+    if described.lexicon and model.lexicon:
+        raise OffhookError(f"--lexicon does not go with {path}, which names its own")
+    if described.lexicon:
+        model = ModelFolder(model.folder, model.board_file, folder / described.lexicon)
+    application = read_application(folder / (described.application or attendant.APPLICATION))
+    if application.attends and NAMES not in described.lists:
+        raise OffhookError(f"{path}: give an application, or [lists.{NAMES}] for the attendant")
+    chosen = {name: _source(folder, table) for name, table in described.tables.items()}
+    vocabularies = {name: _load(source, model) for name, source in chosen.items()}
+    folders = [folder / name for name in as_list(described.prompts)]
     clips = {name: file for each in folders for name, file in _find_clips(each).items()}
-    return KioskFile(
-        application,
-        source,
-        vocabularies,
-        pack_prompts(_read_clips(clips)),
-        {"settings": settings, "options": described.options},
-        (*sources, *folders, *clips.values()),
-    )
-
-
-def kiosk_of_list(packed_list: bytes, model: ModelFolder) -> KioskFile:
-    """A kiosk for a bare list or grammar: it beeps, listens, and shows and logs each answer."""
-    source = _read_application(_LIST_APPLICATION)
-    config: dict[str, Any] = {"settings": {"entries": {}}, "options": {}}
-    return KioskFile(
-        _LIST_APPLICATION, source, {"entries": packed_list}, pack_prompts([]), config, ()
-    )
-
-
-def _read_description(path: Path) -> _Description:
+    prompts = pack_prompts(_read_clips(clips))
+    read = [path, application.path, model.lexicon, *map(_file_of, chosen.values())]
+    sources = (*filter(None, read), *folders, *clips.values())
     try:
-        with naming(path):
-            return _Description.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
-        raise OffhookError(f"{path}: not a TOML file: {error}") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise OffhookError(f"{path}: {place}: {first['msg']}") from error
-
-
-def _merge_settings(path: Path, common: _Settings, own: _Settings) -> dict[str, Any]:
-    given = common.model_dump(exclude_none=True) | own.model_dump(exclude_none=True)
-    recognition = {name: value for name, value in given.items() if name != "between_keys_ms"}
-    try:
-        checked = make_settings(**recognition)
+        return _assemble(described, application, vocabularies, prompts, sources, model)
     except OffhookError as error:
         raise OffhookError(f"{path}: {error}") from error
-    return given | {name: getattr(checked, name) for name in recognition}
 
 
-def _read_application(path: Path) -> bytes:
-    """Check it without running it, as it may import what only a board has."""
-    with naming(path):
-        source = path.read_bytes()
-    try:
-        statements = ast.parse(source).body
-    except (SyntaxError, ValueError) as error:
-        raise OffhookError(f"{path}: {error}") from error
-    if not any(isinstance(one, ast.AsyncFunctionDef) and one.name == "run" for one in statements):
-        raise OffhookError(f"{path}: an application must define `async def run(call)`")
-    return source
+def kiosk_of_list(packed: bytes, model: ModelFolder, spelled: bool | None = False) -> KioskFile:
+    """The attendant, for a list with numbers to dial. Anything else is heard after a beep."""
+    prompts = pack_prompts([])
+    if not spelled and attendant.has_numbers(_entries_of(packed, model)) and voice_folder(model):
+        application = read_application(attendant.APPLICATION)
+        return _assemble(Description(), application, {NAMES: packed}, prompts, (), model)
+    described = Description.model_validate({"settings": {"spelled": spelled or None}})
+    application = read_application(_LIST_APPLICATION)
+    return _assemble(described, application, {"entries": packed}, prompts, (), model)
+
+
+def _assemble(
+    described: Description,
+    application: Application,
+    vocabularies: dict[str, bytes],
+    prompts: bytes,
+    sources: tuple[Path, ...],
+    model: ModelFolder,
+) -> KioskFile:
+    options, texts, extras = dict(described.options), described.texts or {}, {}
+    chosen = {name: table.secret for name, table in described.tables.items()}
+    secret = [
+        name
+        for name, packed in vocabularies.items()
+        if (takes_digits(packed, model) if chosen.get(name) is None else chosen[name])
+    ]
+    if application.attends or application.speaks or described.texts is not None:
+        sayer = Sayer(model)
+        if application.attends:
+            entries = _entries_of(vocabularies[NAMES], model)
+            options["operator"] = attendant.operator_of(options.get("operator"), entries, sayer)
+            texts = sayer.talk["prompts"] | texts
+            extras[EXTENSIONS_FILE] = attendant.pack_extensions(entries)
+            vocabularies = vocabularies | {REPLIES: attendant.pack_replies(sayer)} | vocabularies
+            if NAMES not in described.lists or described.lists[NAMES].spelled is None:
+                vocabularies[NAMES] = attendant.with_spelling(vocabularies[NAMES], entries, sayer)
+        strings = [*application.strings, *(one for one in options.values() if isinstance(one, str))]
+        extras |= pack_speech(sayer, texts, strings, vocabularies.values())
+    settings = {name: described.settings_of(name) for name in vocabularies}
+    config = {"settings": settings, "options": options, "secret": secret}
+    return KioskFile(
+        application.path, application.source, vocabularies, prompts, config, sources, extras
+    )
+
+
+def _entries_of(packed: bytes, model: ModelFolder) -> list[Entry]:
+    """A grammar has none."""
+    vocabulary = Vocabulary(Blob(packed), model.firmware)
+    return unpack_list(vocabulary) if vocabulary.kind == LIST else []
+
+
+def _source(folder: Path, table: ListTable | GrammarTable) -> Source:
+    if isinstance(table, GrammarTable):
+        is_file = bool(Path(table.grammar).suffix)
+        return Source(grammar=str(folder / table.grammar) if is_file else table.grammar)
+    return Source(
+        folder / table.file,
+        say=as_list(table.say) or None,
+        value=table.value,
+        encoding=table.encoding,
+        fillers=table.fillers,
+        spelled=table.spelled,
+    )
+
+
+def _file_of(source: Source) -> Path | None:
+    return Path(source.grammar) if Path(source.grammar or "").suffix else source.list_file
+
+
+def _load(source: Source, model: ModelFolder) -> bytes:
+    """A compiled file keeps its phonemes, though the kiosk has a lexicon for its other parts."""
+    if (file := _file_of(source)) and model.lexicon and _is_compiled(file):
+        model = ModelFolder(model.folder, model.board_file)
+    return bytes(source.load(model).blob.data)
+
+
+def _is_compiled(path: Path) -> bool:
+    with naming(path), path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
 
 
 def _find_clips(folder: Path) -> dict[str, Path]:
@@ -182,7 +188,3 @@ def _read_clips(clips: dict[str, Path]) -> Iterator[tuple[str, Samples]]:
         if seconds > MOST_PROMPT_SECONDS:
             raise OffhookError(f"{file}: the prompts pass their limit of {MOST_PROMPT_SECONDS} s")
         yield name, samples
-
-
-def _as_list(given: list[str] | str) -> list[str]:
-    return [given] if isinstance(given, str) else given

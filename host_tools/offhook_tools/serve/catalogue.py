@@ -60,7 +60,7 @@ class Recipe:
             if self.needs_kiosk:
                 from offhook_tools.kiosk.file import kiosk_of_list
 
-                kiosk = kiosk_of_list(vocabularies[""], model)
+                kiosk = kiosk_of_list(vocabularies[""], model, self.source.spelled)
                 kiosk.config["settings"] = dict.fromkeys(kiosk.vocabularies, settings[""])
         opened = {name: Vocabulary(Blob(one), model.firmware) for name, one in vocabularies.items()}
         return Catalogue(

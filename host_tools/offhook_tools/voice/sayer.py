@@ -84,7 +84,7 @@ class Sayer:
             readings = self.lexicon.forms(text)
         except OffhookError:
             readings = ()
-        if readings and (not forms or b"".join(readings[0]) in map(b"".join, forms)):
+        if not forms or (readings and b"".join(readings[0]) in map(b"".join, forms)):
             return self.saying(text)
         usual = b"".join(readings[0]) if readings else b""
         closest = max(forms, key=lambda form: SequenceMatcher(a=usual, b=b"".join(form)).ratio())

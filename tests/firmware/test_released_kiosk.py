@@ -1,5 +1,8 @@
+"""The first release's example kiosk, unchanged, goes on working."""
+
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +14,7 @@ from offhook_tools.resources import EXAMPLES
 from offhook_tools.vocabulary import load_vocabulary
 from tests.support.telephone import Telephone, detect_tones, echo_path, keyed
 
-FOLDER = EXAMPLES / "kiosk"
+FOLDER = Path(__file__).parents[1] / "stored" / "kiosk-1"
 DAVID = read_audio(EXAMPLES / "demo" / "david-thompson.wav")
 
 
@@ -42,10 +45,6 @@ def voice(tmp_path_factory):
         return read_audio(file)
 
     return speak
-
-
-def test_it_is_under_80_lines():
-    assert len((FOLDER / "directory.py").read_text().splitlines()) < 80
 
 
 def test_a_name_is_shown_and_dialled(line):
@@ -101,7 +100,7 @@ def test_an_extension_is_dialled_as_directories_write_it(line_with_david_on, ext
     assert (detect_tones(line.played)[0], line.errors) == ("4417", [])
 
 
-@pytest.mark.parametrize("extension", ["", "n/a", "--", "ask reception", "4417/4418", "٤٤١٧"])
+@pytest.mark.parametrize("extension", ["", "n/a", "--", "ask reception", "٤٤١٧"])
 def test_an_entry_with_no_number_gets_an_apology(line_with_david_on, extension, monkeypatch):
     line, asked = line_with_david_on(extension), []
     ask = line.call.ask
@@ -122,8 +121,9 @@ def test_a_busy_extension_is_announced(line):
     assert not line.errors
 
 
-def test_a_bare_list_is_a_kiosk_too(compiled, model):
-    kiosk = kiosk_of_list(compiled.vocabularies["names"], model).open(model)
+def test_a_list_with_no_numbers_is_heard_after_a_beep(model):
+    names = load_vocabulary(model, EXAMPLES / "demo" / "names.txt")
+    kiosk = kiosk_of_list(bytes(names.blob.data), model).open(model)
     kiosk.settings["entries"]["threshold"] = 0
     line = Telephone(kiosk).lift().wait(0.5).send(DAVID).wait(60)
     assert line.shown == ["David Thompson", "", "", ""]
