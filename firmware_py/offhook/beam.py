@@ -16,6 +16,10 @@ from offhook.history import History, append
 from offhook.model import Model
 from offhook.viper import ptr8, ptr16, ptr32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 # An arc's first word is `target << 9 | flags | unit`, and its second `cost << 24 | output`.
 UNIT_MASK = const(127)
 JUMP = const(UNIT_MASK)  # reads nothing; its output is tags, and a target of 0 ends the sentence
@@ -38,12 +42,13 @@ _ARC_WORDS = const(2)
 _HALF_BITS = const(16)
 _HALF_MASK = const((1 << _HALF_BITS) - 1)
 
-_RECORDS_PER_TOKEN = const(5)
-_MOVES_PER_TOKEN = const(3)
+_RECORDS_PER_TOKEN = const(4)
+_ROOM_PER_TOKEN = const(10)  # in the moves' words: two and a half moves
 _BUCKET_BITS = const(8)
 _BUCKETS = const(1 << _BUCKET_BITS)  # of the table that finds a node's tokens
 _HASH_FACTOR = const(1_000_003)
 _HASH_MASK = const((1 << 30) - 1)  # a larger integer would live on the heap
+_TAKEN = const(4 * DEAD)  # the cost of an end that has been read
 _BEAM_STEP = const(16)
 _SUM_STEPS = const(22)  # beyond this gap the costlier path adds nothing
 
@@ -91,7 +96,7 @@ class Beam:
         self._log_sums = model.blob.table("log_sums")
         self._tokens = int32s(tokens * _TOKEN)
         self._spare = int32s(tokens * _TOKEN)
-        self._moves = int32s(tokens * _MOVES_PER_TOKEN * _MOVE)
+        self._moves = int32s(tokens * _ROOM_PER_TOKEN)
         self._buckets = int16s(_BUCKETS)
         self._chains = int16s(2 * (width + 1))  # the first and the last move of each cost
         self._history = History(tokens * _RECORDS_PER_TOKEN)
@@ -140,16 +145,21 @@ class Beam:
         self._find_ends()
         return self._state[_OPEN_COST] <= self._state[_END_COST] + margin
 
-    def ends(self) -> "list[tuple[int, int, int]]":
-        """The cost, token and last tags of each whole sentence, the cheapest first.
+    def ends(self, most_whole: int, most_unfinished: int) -> "Iterator[tuple[int, int, int]]":
+        """The cost, token and last tags of distinct word sequences, the cheapest first.
 
-        Among them, with UNFINISHED for tags, are the words that only start one and beat them all.
+        Words that only start a sentence have UNFINISHED for tags, and come only if they lead.
         """
-        moves = self._moves
-        return sorted(
-            (moves[at + _COST], moves[at + _SOURCE], moves[at + _PASSED])
-            for at in range(0, self._find_ends(), _MOVE)
-        )
+        moves, stop = self._moves, self._find_ends()
+        wholes: list[int] = []
+        starts: list[int] = []
+        while (at := _cheapest(moves, stop)) < stop:
+            cost, token, tags = moves[at + _COST], moves[at + _SOURCE], moves[at + _PASSED]
+            moves[at + _COST] = _TAKEN
+            seen, most = (starts, most_unfinished) if tags == UNFINISHED else (wholes, most_whole)
+            if len(seen) < most and self._tokens[token + _SAID] not in seen:
+                seen.append(self._tokens[token + _SAID])
+                yield cost, token, tags
 
     def wordless(self) -> "tuple[int, int]":
         """The cost and garbage of the cheapest token that has heard none of the words."""
@@ -160,17 +170,13 @@ class Beam:
                 return cost, self.garbage(token)
         return DEAD, 0
 
-    def said(self, token: int) -> int:
-        """A hash of its words."""
-        return self._tokens[token + _SAID]
-
     def garbage(self, token: int) -> int:
         """How many phonemes <GARBAGE> has absorbed."""
         return self._tokens[token + _PAST] >> _HALF_BITS
 
-    def outputs(self, token: int) -> "list[int]":
-        """Tags, form, tags, form and so on, up to its last word."""
-        return self._history.read(self._tokens[token + _PAST] & _HALF_MASK)
+    def outputs(self, token: int, last_tags: int) -> "list[int]":
+        """Tags, form, tags, form and so on, and then the last tags."""
+        return self._history.read(self._tokens[token + _PAST] & _HALF_MASK, last_tags)
 
     def _find_ends(self) -> int:
         blob = self._blob
@@ -194,6 +200,18 @@ def _find_leader(row: ptr8, state: ptr32):
         if row[unit] < row[leader]:
             leader = unit
     state[_LEADER] = leader
+
+
+@micropython.viper
+def _cheapest(moves: ptr32, stop: int) -> int:
+    """The first of the cheapest moves that are not taken, or `stop`."""
+    found = stop
+    least = _TAKEN
+    for move in range(0, stop, _MOVE):
+        if moves[move + _COST] < least:
+            found = move
+            least = moves[move + _COST]
+    return found
 
 
 @micropython.viper
@@ -233,7 +251,7 @@ def _propose(
     last_slot = state[_LAST_SLOT]
     best = DEAD
     stays = written = state[_COUNT] * _MOVE
-    room = state[_CAPACITY] * (_MOVES_PER_TOKEN * _MOVE)
+    room = state[_CAPACITY] * _ROOM_PER_TOKEN // _MOVE * _MOVE
     token = 0
     for stay in range(0, stays, _MOVE):
         held = tokens[token + _KEY] & UNIT_MASK

@@ -9,24 +9,30 @@ from offhook.result import Hypothesis, Settings
 from offhook.semantics import Sentence
 from offhook.vocabulary import Vocabulary
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    Reading = tuple[int, int, Sentence]  # with its cost and its token
-
-_TOKENS = const(144)
+_TOKENS = const(128)
 _LEAST_RIVALS = const(8)  # word sequences that one node may hold
 SMALL_CHOICE = const(24)  # the word penalty rises with each doubling past this many words
 _LARGEST_CHOICE = const(1024)  # and up to this many
 _GO_ON_MARGIN = const(32)
 _READINGS_PER_RIVAL = const(2)  # bounds the work, where many sentences mean the same
+_FARTHEST = const(96)  # behind the best meaning: the confidence looks no further
 _STARTS = const(3)  # unfinished sentences that are read
 _PREFERENCE = const(8)  # of one parse of some words over another, for the other not to count
 _SLIP_COST = const(48)  # a wrong check digit is this much less likely than a right one
 # Words found amid garbage may misfit by this much a phoneme, less the margin.
 _SPOTTED_MISFIT = const(10)
 _SPOTTED_MARGIN = const(16)
+
+
+class _Reading:
+    """What is kept of a sentence. Its hypothesis's cost is the beam's, until all are read."""
+
+    def __init__(self, sentence: Sentence, cost: int, garbage: int, scale: int) -> None:
+        text, phonemes = " ".join(sentence.words), bytes(sentence.phonemes)
+        self.hypothesis = Hypothesis(text, sentence.value, phonemes, cost, sentence.slots)
+        self.entries = sentence.entries
+        self.garbage, self.unreported = garbage, len(sentence.unreported)  # phonemes
+        self.scale = scale  # what takes the search's penalties and the weights out of its cost
 
 
 class GraphSearch:
@@ -66,80 +72,78 @@ class GraphSearch:
 
     def hypotheses(self) -> "list[Hypothesis]":
         """One for each meaning that fits, the best first, in the words that fit it best."""
-        beam = self._beam
         self.absorbed = self.doubt = 0
-        meanings, refusals = self._meanings()
-        if not meanings:
+        meanings, too_long, refusals = self._read()
+        # If all that is left in the beam is too long, offer it cut to length.
+        readings = meanings or too_long
+        if not readings:
             return []
+        best = readings[0]
+        cost, text = best.hypothesis.cost, best.hypothesis.text
+        self.absorbed = best.garbage + best.unreported
+        self.doubt = -DEAD if meanings else DEAD
+        for words, own_cost in refusals.items():
+            if words != text:  # another parse of the same words is no rival
+                self.doubt = max(self.doubt, cost - own_cost)
         # Put the best on a list's scale, and keep the others as far behind as they are.
-        cost, token, best = meanings[0]
-        garbage = beam.garbage(token)
-        phonemes = len(best.phonemes) + len(best.unreported)
-        self.absorbed = garbage + len(best.unreported)
-        offset = beam.spent() + phonemes * self._bonus - len(best.words) * self._penalty
-        offset -= best.weight_cost
-        self.doubt = DEAD if best.surplus else -DEAD
-        for own, _, other in refusals:
-            if other.words + other.surplus != best.words:  # another parse of them is no rival
-                self.doubt = max(self.doubt, cost - own)
-        if garbage:
-            offset -= garbage * self._garbage_cost + self._all_garbage_cost()
+        offset = self._beam.spent() + best.scale
+        if best.garbage:
+            offset -= self._all_garbage_cost()
+            phonemes = len(best.hypothesis.phonemes) + best.unreported
             misfit = cost + offset + _SPOTTED_MARGIN - phonemes * _SPOTTED_MISFIT
             self.doubt = max(self.doubt, misfit)
-        return [
-            Hypothesis(" ".join(one.words), one.value, bytes(one.phonemes), own + offset, one.slots)
-            for own, _, one in meanings
-        ]
+        for one in readings:
+            one.hypothesis.cost += offset
+        return [one.hypothesis for one in readings[: self._rivals]]
 
-    def _meanings(self) -> "tuple[list[Reading], list[Reading]]":
-        """The best reading of each meaning, at the cost of all; and those that are no answer."""
-        meanings: list[Reading] = []
-        refusals: list[Reading] = []
-        too_long: list[Reading] = []
-        for cost, token, sentence, is_whole in self._readings():
-            if sentence.surplus or not is_whole:
-                if not self._beam.garbage(token):  # which fits anything
-                    refusals.append((cost, token, sentence))
-                if is_whole and sentence.words and not sentence.failed:
-                    self._add(too_long, cost, token, sentence)
-            elif not sentence.words:
-                if not (meanings or too_long):  # the best reading is that none was said
-                    break
-            elif sentence.failed or (self._check and not self._check(sentence.value)):
-                has_check_digit = sentence.failed in ("", "luhn")
-                refusals.append((cost + _SLIP_COST * has_check_digit, token, sentence))
-            elif self._add(meanings, cost, token, sentence) == self._rivals:
-                break
-        # If all that is left in the beam is too long, offer it cut to length.
-        return sorted(meanings or too_long, key=_cost_of)[: self._rivals], refusals
-
-    def _readings(self) -> "Iterator[tuple[int, int, Sentence, bool]]":
-        """The cheapest sentences, each once, however it was pronounced or tagged."""
+    def _read(self) -> "tuple[list[_Reading], list[_Reading], dict[str, int]]":
+        """The meanings; those with surplus words; and the cost of all words that are no answer."""
         beam, reader = self._beam, SentenceReader(self._blob)
-        wholes: set[int] = set()
-        starts: set[int] = set()
-        for cost, token, tags in beam.ends():
-            is_whole = tags != UNFINISHED
-            seen, most = (
-                (wholes, _READINGS_PER_RIVAL * self._rivals) if is_whole else (starts, _STARTS)
-            )
-            if len(seen) < most and beam.said(token) not in seen:
-                seen.add(beam.said(token))
-                yield cost, token, reader.read(beam.outputs(token) + [tags] * is_whole), is_whole
-
-    def _add(self, meanings: "list[Reading]", cost: int, token: int, new: Sentence) -> int:
-        """Add a reading to its meaning, and give the number of meanings."""
-        for index, (old_cost, old_token, old) in enumerate(meanings):
-            has_same_words = new.words == old.words
-            if new.value == old.value and new.entries == old.entries:
-                if has_same_words or (new.slots == old.slots and (new.value or new.slots)):
-                    meanings[index] = self._beam.either(old_cost, cost), old_token, old
+        meanings: list[_Reading] = []
+        too_long: list[_Reading] = []
+        refusals: dict[str, int] = {}
+        for cost, token, tags in beam.ends(_READINGS_PER_RIVAL * self._rivals, _STARTS):
+            if meanings and cost > meanings[0].hypothesis.cost + _FARTHEST:
+                break
+            is_whole, garbage = tags != UNFINISHED, beam.garbage(token)
+            sentence = reader.read(beam.outputs(token, tags if is_whole else 0))
+            if sentence.surplus or not is_whole:
+                if is_whole and sentence.words and not (sentence.failed or meanings):
+                    self._add(too_long, sentence, cost, garbage)
+                if garbage:  # which fits anything
+                    continue
+            elif not sentence.words:
+                if meanings or too_long:
+                    continue
+                break  # the best reading is that none of the grammar's words was said
+            elif not (sentence.failed or (self._check and not self._check(sentence.value))):
+                self._add(meanings, sentence, cost, garbage)
+                if len(meanings) == self._rivals:
                     break
-            elif has_same_words and not new.entries and cost >= old_cost + _PREFERENCE:
-                break  # the weights say which is meant: "twenty one" is 21, and not 201
-        else:
-            meanings.append((cost, token, new))
-        return len(meanings)
+                continue
+            elif sentence.failed in ("", "luhn"):
+                cost += _SLIP_COST
+            refusals.setdefault(" ".join(sentence.words + sentence.surplus), cost)
+        return meanings, too_long, refusals
+
+    def _add(self, readings: "list[_Reading]", sentence: Sentence, cost: int, garbage: int) -> None:
+        """Add a sentence to its meaning, and keep the meanings in order of cost."""
+        scale = (len(sentence.phonemes) + len(sentence.unreported)) * self._bonus
+        scale -= len(sentence.words) * self._penalty + garbage * self._garbage_cost
+        reading = _Reading(sentence, cost, garbage, scale - sentence.weight_cost)
+        new = reading.hypothesis
+        for at, other in enumerate(readings):
+            old = other.hypothesis
+            if new.value == old.value and reading.entries == other.entries:
+                if new.text == old.text or new.means(old):
+                    old.cost = self._beam.either(old.cost, cost)
+                    while at and readings[at - 1].hypothesis.cost > old.cost:
+                        readings[at - 1], readings[at] = other, readings[at - 1]
+                        at -= 1
+                    return
+            elif new.text == old.text and not reading.entries and cost >= old.cost + _PREFERENCE:
+                return  # the weights say which is meant: "twenty one" is 21, and not 201
+        readings.append(reading)
 
     def _all_garbage_cost(self) -> int:
         """On a list's scale. Summing over its many alignments takes garbage well under nothing."""
@@ -149,7 +153,3 @@ class GraphSearch:
     def explain(self) -> "dict[str, object]":
         """It has no stages to show."""
         return {}
-
-
-def _cost_of(reading: "Reading") -> "tuple[int, int]":
-    return reading[:2]  # with the token, since MicroPython's sort is not stable

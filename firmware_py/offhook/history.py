@@ -29,9 +29,9 @@ class History:
         _mark(self.parents, self._marks, paths, first, stop, stride, size - reserve)
         return _sweep(self.parents, self._marks, size)
 
-    def read(self, record: int) -> "list[int]":
-        """Tags, form, tags, form and so on, from the root down to a record."""
-        outputs = []
+    def read(self, record: int, last_tags: int) -> "list[int]":
+        """Tags, form, tags, form and so on, from the root down to a record; then the last tags."""
+        outputs = [last_tags]
         while record != _ROOT:
             outputs.append(self.outputs[2 * record + 1])
             outputs.append(self.outputs[2 * record])

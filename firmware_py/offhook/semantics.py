@@ -10,6 +10,7 @@ from offhook.checks import CHECKS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
 # The kinds of word. A surplus one is heard only to find out that the caller gave no answer.
@@ -68,7 +69,7 @@ class Sentence:
         else:
             self.value += value
 
-    def run(self, tags: "list[tuple[int, int, str, str]]") -> None:
+    def run(self, tags: "Iterable[tuple[int, int, str, str]]") -> None:
         stack: list[Any] = []
         try:
             for kind, depth, first, second in tags:
