@@ -1,6 +1,6 @@
 """A compiled grammar's words and tags, and the sentence that a path makes of them.
 
-See docs/formats.md.
+See docs/grammar-search.md.
 """
 
 from micropython import const

@@ -1,4 +1,4 @@
-"""Packs a graph of words as arcs between phonemes; docs/formats.md describes the file."""
+"""Packs a graph of words as arcs between phonemes; docs/grammar-search.md describes the file."""
 
 import heapq
 import math
