@@ -60,7 +60,7 @@ def test_strict_accepts_overrides(run):
     assert run("names.txt -o out --strict")[0] == 0
 
 
-@pytest.mark.parametrize("source", ["call.jsgf", "digits:4-6", "names.txt --fillers"])
+@pytest.mark.parametrize("source", ["call.jsgf", "digits:4-6"])
 def test_grammars_are_compiled_too(run, source):
     assert run(f"{source} -o out")[0] == 0
     assert Blob(Path("out").read_bytes()).kind == GRAMMAR

@@ -12,7 +12,7 @@ from offhook.result import MATCH, NO_INPUT, NO_MATCH, Hypothesis, Result
 from offhook.vocabulary import Vocabulary
 from offhook_tools.evaluation import mixing
 from offhook_tools.evaluation.acceptance import acceptance
-from offhook_tools.evaluation.entries import Entries, unpack_list
+from offhook_tools.evaluation.entries import Entries
 from offhook_tools.evaluation.grammar_figures import grammar_figures
 from offhook_tools.evaluation.grammar_trials import try_grammar, try_n_best
 from offhook_tools.evaluation.judge import Trial, is_right
@@ -25,6 +25,7 @@ from offhook_tools.manifest import Clip
 from offhook_tools.vocabulary import vocabulary_of_texts
 from offhook_tools.vocabulary.lists.entry import Entry
 from offhook_tools.vocabulary.lists.packing import pack_list
+from offhook_tools.vocabulary.lists.unpacking import unpack_list
 
 
 class Scripted:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -115,8 +115,6 @@ def run_study(
         places, note = playing.places(clips)
         changes.append(partial(places.put, place=place))
         about += [f"These are copies in the place {place}", note]
-    if source.fillers:  # its graph is what listens, but the plain list says what the entries are
-        vocabulary = replace(source, fillers=False).load(model)
     study: ListStudy | GrammarStudy
     if vocabulary.kind == LIST:
         study = ListStudy(player, clips, changes, entries := Entries(vocabulary))

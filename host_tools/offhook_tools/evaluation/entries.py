@@ -1,55 +1,18 @@
 """The entries of a compiled list, and which of them a clip's text names."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from offhook import tree
 from offhook.blob import Blob
-from offhook.model import COST_PER_NAT
 from offhook.vocabulary import Vocabulary
 from offhook_tools.evaluation.judge import folded, means
 from offhook_tools.evaluation.word_errors import plain
-from offhook_tools.lexicon.lexicon import SpokenForm
+from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.manifest import Clip
 from offhook_tools.model import ModelFolder
 from offhook_tools.vocabulary.lists.entry import Entry
-from offhook_tools.vocabulary.lists.packing import pack_list
-
-NODES_IN_A_NAME = 1024  # a node's name is its piece's number times this, plus its place
-
-
-def unpack_list(vocabulary: Vocabulary) -> list[Entry]:
-    """Read the tree back, so that a compiled file and its overrides are judged as they are."""
-    blob, words = vocabulary.blob, vocabulary.blob.data.cast("I")
-    forms: dict[int, list[SpokenForm]] = defaultdict(list)
-
-    def read(node: int) -> int:
-        return words[blob.pieces[node // NODES_IN_A_NAME] // 4 + node % NODES_IN_A_NAME]
-
-    node = vocabulary.layout[tree.ROOT]
-    branches: list[tuple[int, SpokenForm]] = [(read(node) >> tree.LINK_SHIFT, (b"",))]
-    while True:
-        node += 1
-        if node % NODES_IN_A_NAME == tree.NODES_PER_PIECE:
-            node += NODES_IN_A_NAME - tree.NODES_PER_PIECE
-        while branches and node >= branches[-1][0]:
-            branches.pop()
-        if not branches:
-            break
-        word, (*done, last) = read(node), branches[-1][1]
-        form = (*done, last + bytes([word & tree.PHONEME_MASK]))
-        if word & tree.LEAF:
-            forms[word >> tree.LINK_SHIFT].append(form)
-        else:
-            branches.append(
-                (word >> tree.LINK_SHIFT, (*form, b"") if word & tree.WORD_END else form)
-            )
-    entries = []
-    for address in sorted(forms):
-        cost, text, value = tree.read_entry(blob, address)
-        entries.append(Entry(text, tuple(forms[address]), value, math.exp(-cost / COST_PER_NAT)))
-    return entries
+from offhook_tools.vocabulary.lists.unpacking import unpack_list
+from offhook_tools.vocabulary.loading import pack_entries
 
 
 def sounds_of(entries: Iterable[Entry]) -> set[bytes]:
@@ -83,4 +46,6 @@ class Entries:
         """The list less these entries and any that sound the same; None if that leaves nothing."""
         gone = set().union(*map(self.sounds, texts))
         kept = [entry for entry in self.all if gone.isdisjoint(map(b"".join, entry.forms))]
-        return Vocabulary(Blob(pack_list(kept, model.inventory)), model.firmware) if kept else None
+        if not kept:
+            return None
+        return Vocabulary(Blob(pack_entries("the list", kept, Lexicon(model))), model.firmware)

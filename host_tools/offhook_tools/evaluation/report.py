@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from offhook.blob import LIST
 from offhook_tools.evaluation import plots
 from offhook_tools.evaluation.acceptance import first_choice_error
 from offhook_tools.evaluation.grammar_figures import Errors, errors_of
@@ -157,7 +156,7 @@ def _list_plots(study: ListStudy, places: Places, note: str) -> Iterator[Plot]:
         trials = try_list(player, entries, study.takes(f"Recognising, {name}", change))
         conditions[name] = [trial for trial in trials if trial.has_truth]
     refusable = {"out of the list": [trial for trial in study.trials if not trial.has_truth]}
-    if player.vocabulary.kind == LIST:  # with fillers it is a graph, and has no preselection
+    if study.figures.rules:  # not where entries are spelled
         ranks = {name: [trial.rank for trial in trials] for name, trials in conditions.items()}
         yield Plot(
             "Inclusion error against list length",

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from offhook.blob import GRAMMAR, LIST
+from offhook.vocabulary import Vocabulary
 from offhook_tools.evaluation.places import Places, backwards
 from offhook_tools.manifest import read_manifest
 from offhook_tools.model.fitted import Bench
@@ -33,6 +34,11 @@ def refit(
 
     The first list sets the learned rule's effort and the threshold.
     """
+    firmware = bench.model().firmware
+    plain = [task for task in tasks if not Vocabulary(task.vocabulary, firmware).has_people]
+    if len(plain) < len(tasks):
+        announce("Leaving out the directories of people, whose rules are not fitted")
+    tasks = plain
     defaults, kept = _defaults(bench), {}
     for kind, name in ((LIST, "lists"), (GRAMMAR, "grammars")):
         tables = [one for one in defaults if (one in TABLES_OF_GRAMMARS) == (kind == GRAMMAR)]
