@@ -10,7 +10,6 @@ from offhook.blob import FormatError
 from offhook.model import FRAME_MS, Model
 from offhook.result import Hypothesis
 
-ONE = 1  # TEMPORARY
 CLOSEST_AMONG = const(10)  # the paper's best length of list
 LEAST_VOWELS = const(3)  # a shorter answer has no rate to speak of
 # A vowel is a peak in the network's chance of a vowel's centre, which is in 255ths.
@@ -52,18 +51,8 @@ class Picker:
         if not self._model.signs_at and place[leader] <= _FAINT_COST:
             self.vowels += self._model.vowels[leader]
 
-    def listen(self, arena: object) -> None:  # TEMPORARY
-        pass
-
-    def estimate(self) -> "tuple[int, int]":  # TEMPORARY
-        return self.vowels, 0
-
-    def pick(
-        self, hypotheses: "list[Hypothesis]", rule: str, vowels: int, frames: int = 0
-    ) -> "list[Hypothesis]":
+    def pick(self, hypotheses: "list[Hypothesis]", rule: str, vowels: int) -> "list[Hypothesis]":
         """Put them in a new order. "weighed" moves their costs to match, but for the first's."""
-        if isinstance(vowels, tuple):  # TEMPORARY
-            vowels = vowels[0]
         count_vowels = self._model.count_vowels
         if rule == "closest":
             among = hypotheses[:CLOSEST_AMONG]

@@ -16,11 +16,9 @@ from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.model.fitted import Bench
 from offhook_tools.vocabulary.grammar.compiler import (
     compile_grammar,
-    compile_with_fillers,
     compile_word_loop,
 )
 from offhook_tools.vocabulary.grammar.unpacking import words_of
-from offhook_tools.vocabulary.lists.entry import Entry
 from tests.support.spoken_rows import frame, rows_of, search
 
 ORDER = """#JSGF V1.0 UTF-8 en;
@@ -413,17 +411,3 @@ def test_a_word_amid_garbage_must_fit_nearly_as_well_as_garbage(
 
 def test_garbage_alone_is_no_answer(compiled, hear):
     assert not hear(compiled("public <s> = yes | <GARBAGE>;"), "good morning").hypotheses()
-
-
-def test_fillers_change_nothing_in_a_list_s_answer(lexicon, hear):
-    texts = "Ann Smith", "Ann", "Umbrella", "Thanks Giving"
-    entries = [Entry(text, lexicon.forms(text), f"{n} x") for n, text in enumerate(texts)]
-    grammar = Vocabulary(Blob(compile_with_fillers(entries, lexicon)), lexicon.model.firmware)
-    assert grammar.choices == len(entries)
-    for entry in entries:
-        for said in entry.text, f"um uh {entry.text} please":
-            best = hear(grammar, said).hypotheses()[0]
-            assert (best.text, best.value) == (entry.text, entry.value)
-            assert best.phonemes == b"".join(entry.forms[0])
-    assert hear(grammar, "ann").could_go_on()
-    assert not hear(grammar, "ann smith").could_go_on()

@@ -15,7 +15,6 @@ from offhook_tools.vocabulary.grammar.packing import pack_graph
 from offhook_tools.vocabulary.grammar.sources import Sources, within_limit
 from offhook_tools.vocabulary.grammar.srgs.linker import Linker
 from offhook_tools.vocabulary.grammar.word_graph import build_word_graph
-from offhook_tools.vocabulary.lists.entry import Entry
 
 _SRGS_START = rb"[\xef\xbb\xbf\xff\xfe\s]*(#ABNF|<[?!]|<(\w+:)?(grammar|lexicon)\s+[\w:-]+\s*=)"
 
@@ -42,11 +41,6 @@ def compile_word_loop(phrases: Sequence[str], lexicon: Lexicon) -> bytes:
     lexicon.prepare(texts)
     words = (syntax.Word(text, lexicon.forms(text)) for text in texts)
     return _compile(syntax.Repeat(syntax.one_of(*words)), lexicon, "the phrases")
-
-
-def compile_with_fillers(entries: Sequence[Entry], lexicon: Lexicon) -> bytes:
-    some = BuiltIns(lexicon)._rule("fillers", "after")
-    return _compile(syntax.in_turn(some, syntax.any_entry(entries), some), lexicon, "with fillers")
 
 
 def _compile(root: syntax.Expansion, lexicon: Lexicon, name: str) -> bytes:
