@@ -128,6 +128,17 @@ def test_answers_are_those_of_recognize(service, model, block_bytes):
             client.recv(PATIENCE_S)
 
 
+def test_a_call_that_is_dropped_leaves_nothing_for_the_next(service):
+    def reply():
+        with service.connect() as client:
+            return say(client, WORD // 20)
+
+    first = reply()
+    with service.connect() as client:
+        exchange(client, (clip("reception")[:5000] * 4).tobytes())
+    assert reply() == first
+
+
 def test_reset_answers_and_goes_on_and_no_match_is_unk(service):
     with service.connect() as client:
         configure(client, words=False, model="ignored")

@@ -9,12 +9,12 @@ from offhook_tools.cli.parsing import Option
 from offhook_tools.errors import OffhookError
 from offhook_tools.serve.books import Books
 from offhook_tools.serve.catalogue import Recipe
-from offhook_tools.serve.channel import Service
+from offhook_tools.serve.channel import Protocol
 from offhook_tools.serve.recorder import Recorder
 from offhook_tools.serve.supervisor import Address, Limits, serve
 
 CALLS_PER_WORKER = 100
-USUAL_PORTS = {Service.VOSK: 2700, Service.AUDIOSOCKET: 9092, Service.AGI: 4573}
+USUAL_PORTS = {Protocol.VOSK: 2700, Protocol.AUDIOSOCKET: 9092, Protocol.AGI: 4573}
 METRICS_PORT = 9793
 
 
@@ -70,27 +70,27 @@ def command(
 ) -> None:
     """Serve switchboards. With no port given, a list or a grammar is served by Vosk's protocol on
     2700, and a kiosk by AudioSocket on 9092 and FastAGI on 4573."""
-    given = {Service.VOSK: vosk, Service.AUDIOSOCKET: audiosocket, Service.AGI: agi}
-    ports = {service: port for service, port in given.items() if port is not None}
+    given = {Protocol.VOSK: vosk, Protocol.AUDIOSOCKET: audiosocket, Protocol.AGI: agi}
+    ports = {protocol: port for protocol, port in given.items() if port is not None}
     if not ports:
-        usual = (Service.AUDIOSOCKET, Service.AGI) if kiosk else (Service.VOSK,)
-        ports = {service: USUAL_PORTS[service] for service in usual}
-    if Service.AGI in ports and Service.AUDIOSOCKET not in ports:
+        usual = (Protocol.AUDIOSOCKET, Protocol.AGI) if kiosk else (Protocol.VOSK,)
+        ports = {protocol: USUAL_PORTS[protocol] for protocol in usual}
+    if Protocol.AGI in ports and Protocol.AUDIOSOCKET not in ports:
         raise OffhookError("--agi hands over the results of --audiosocket calls: give both")
     options.check_kiosk(kiosk, source, **settings)
     recipe = Recipe(
         model,
         source,
         kiosk,
-        needs_kiosk=Service.AUDIOSOCKET in ports,
+        needs_kiosk=Protocol.AUDIOSOCKET in ports,
         options=settings,
         origins=tuple(origin.rstrip("/") for origin in origins or ()),
         idle_s=idle_s,
         records=record is not None,
     )
     workers = workers or os.process_cpu_count() or 1
-    addresses = {service: Address(host, port) for service, port in ports.items()}
-    addresses[Service.METRICS] = Address(
+    addresses = {protocol: Address(host, port) for protocol, port in ports.items()}
+    addresses[Protocol.METRICS] = Address(
         metrics_host, METRICS_PORT if metrics is None else metrics, may_move=metrics is None
     )
     limits = Limits(workers, max_calls or CALLS_PER_WORKER * workers, drain_s)

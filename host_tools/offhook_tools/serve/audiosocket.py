@@ -12,7 +12,7 @@ from uuid import UUID
 from offhook.call import STEP_MS, STEP_SAMPLES, Call, Kiosk, Line
 from offhook_tools.audio import SAMPLE_RATE, Converter
 from offhook_tools.errors import OffhookError
-from offhook_tools.serve.channel import Began, Service, Transfer
+from offhook_tools.serve.channel import Began, Protocol, Transfer
 from offhook_tools.serve.handover import Handover
 from offhook_tools.serve.linear import CodingWatch
 from offhook_tools.serve.tape import Tape
@@ -88,7 +88,7 @@ class _SocketLine(Line):
         self._tape = Tape(call, uplink.send) if records else None
         self._prompted_s = 0.0  # on the tape, when a prompt last played
         self._arrived_at = time.monotonic()
-        uplink.send(Began(Service.AUDIOSOCKET))
+        uplink.send(Began(Protocol.AUDIOSOCKET))
         uplink.send(Transfer(call, Handover()))  # an earlier call's, if a UUID is used twice
 
     def note_step(self, call: Call, waited_s: float) -> None:

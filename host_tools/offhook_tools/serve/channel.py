@@ -16,16 +16,16 @@ from offhook_tools.serve.handover import Handover
 
 SWITCH_S = 0.0002  # how long a thread that compiles may hold up either side's event loop
 BEAT_S = 1.0
-TICKET = struct.Struct("=BQ")  # the service, and the connection's number
+TICKET = struct.Struct("=BQ")  # the protocol, and the connection's number
 
 _LENGTH = struct.Struct("=I")
 
 
-class Service(IntEnum):
+class Protocol(IntEnum):
     VOSK = 1
     AUDIOSOCKET = 2
     AGI = 3
-    METRICS = 4
+    METRICS = 4  # HTTP
 
 
 # From a worker. It is sent catalogues, and its own `Mark`s back.
@@ -58,7 +58,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Began:
-    service: Service
+    protocol: Protocol
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.serve import channel
 from offhook_tools.serve.books import Books
 from offhook_tools.serve.catalogue import Catalogue
-from offhook_tools.serve.channel import BEAT_S, TICKET, Ended, Mark, Opened, Service, Taken
+from offhook_tools.serve.channel import BEAT_S, TICKET, Ended, Mark, Opened, Protocol, Taken
 from offhook_tools.serve.outlet import Outlet
 
 WORKER_WAIT_S = 15  # a call waits this long for a worker, as while the only one is replaced
@@ -76,7 +76,7 @@ class Pool:
             lambda: not any(one.has_started and one.unopened for one in self._workers)
         )
 
-    async def serve(self, service: Service, connection: socket.socket) -> bool:
+    async def serve(self, protocol: Protocol, connection: socket.socket) -> bool:
         """Return when a worker is done with the connection, or False if none could take it."""
         errand = _Errand(connection)
         while not errand.is_taken:
@@ -88,7 +88,7 @@ class Pool:
             worker = min(self._workers, key=lambda one: (not one.is_ready, len(one.errands)))
             number = next(self._numbers)
             try:
-                socket.send_fds(worker.door, [TICKET.pack(service, number)], [connection.fileno()])
+                socket.send_fds(worker.door, [TICKET.pack(protocol, number)], [connection.fileno()])
             except OSError:
                 worker.missed_beats = max(worker.missed_beats, SLOW_BEATS)
                 continue

@@ -15,12 +15,12 @@ from offhook_tools.errors import OffhookError
 from offhook_tools.serve.agi import serve_agi
 from offhook_tools.serve.books import Books
 from offhook_tools.serve.catalogue import Recipe
-from offhook_tools.serve.channel import SWITCH_S, Service
+from offhook_tools.serve.channel import SWITCH_S, Protocol
 from offhook_tools.serve.pool import Pool
 from offhook_tools.serve.reloading import Reloader, describe_sizes
 from offhook_tools.serve.status import http_head, serve_status
 
-_CALLS = (Service.VOSK, Service.AUDIOSOCKET)
+_CALLS = (Protocol.VOSK, Protocol.AUDIOSOCKET)
 _REQUEST_BYTES = 8192
 _PAUSE_S = 1
 _AGI_GRACE_S = 2  # a dialplan asks for its result just after the call's audio ends
@@ -44,7 +44,7 @@ class Limits:
 
 
 def serve(
-    recipe: Recipe, addresses: Mapping[Service, Address], limits: Limits, books: Books
+    recipe: Recipe, addresses: Mapping[Protocol, Address], limits: Limits, books: Books
 ) -> None:
     """Return once SIGTERM or SIGINT has drained the server."""
     _allow_open_files(2 * limits.calls + 4 * limits.workers + _SPARE_FILES)
@@ -52,7 +52,8 @@ def serve(
     with closing(books), ExitStack() as stack:
         reloader = Reloader(recipe, books.journal, books.metrics)
         listeners = {
-            service: stack.enter_context(_listen(address)) for service, address in addresses.items()
+            protocol: stack.enter_context(_listen(address))
+            for protocol, address in addresses.items()
         }
         try:
             asyncio.run(Supervisor(listeners, reloader, limits, books).run())
@@ -63,7 +64,7 @@ def serve(
 class Supervisor:
     def __init__(
         self,
-        listeners: Mapping[Service, socket.socket],
+        listeners: Mapping[Protocol, socket.socket],
         reloader: Reloader,
         limits: Limits,
         books: Books,
@@ -71,7 +72,7 @@ class Supervisor:
         self._listeners, self._reloader, self._limits = listeners, reloader, limits
         self._books, self._journal = books, books.journal
         self._pool = Pool(reloader.catalogue, books)
-        self._open = Counter[Service]()
+        self._open = Counter[Protocol]()
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping, self._one_ended = asyncio.Event(), asyncio.Event()
         books.metrics.open_calls.set_function(self._calls)
@@ -85,18 +86,18 @@ class Supervisor:
             tasks = [group.create_task(pool.keep_a_worker()) for _ in range(workers)]
             tasks.append(group.create_task(self._reloader.watch(pool.publish)))
             await pool.wait_until(lambda: pool.ready_workers == workers)
-            for service, listener in self._listeners.items():
-                self._start_accepting(service)
+            for protocol, listener in self._listeners.items():
+                self._start_accepting(protocol)
                 address = "{}:{}".format(*listener.getsockname())
-                self._journal.announce(f"{service.name.lower()} on {address}")
+                self._journal.announce(f"{protocol.name.lower()} on {address}")
             sizes = describe_sizes(self._reloader.catalogue.sizes, {})
             self._journal.announce(
                 f"ready: workers {workers}, most calls {self._limits.calls}; {sizes}"
             )
 
             await self._stopping.wait()
-            for service in self._listeners.keys() & _CALLS:
-                self._stop_accepting(service)
+            for protocol in self._listeners.keys() & _CALLS:
+                self._stop_accepting(protocol)
             self._journal.say(f"draining: calls {self._calls()}; signal again to stop at once")
             draining = group.create_task(self._drain())
             _on_stop_signal(draining.cancel)
@@ -105,7 +106,7 @@ class Supervisor:
                 task.cancel()
 
     def _calls(self) -> int:
-        return sum(self._open[service] for service in _CALLS)
+        return sum(self._open[protocol] for protocol in _CALLS)
 
     def _trouble(self) -> str:
         if self._stopping.is_set():
@@ -116,26 +117,26 @@ class Supervisor:
 
     async def _drain(self) -> None:
         await self._wait_for_none(*_CALLS)
-        if Service.AGI in self._listeners:
+        if Protocol.AGI in self._listeners:
             await asyncio.sleep(_AGI_GRACE_S)
-            await self._wait_for_none(Service.AGI)
+            await self._wait_for_none(Protocol.AGI)
 
-    async def _wait_for_none(self, *services: Service) -> None:
-        while any(self._open[service] for service in services):
+    async def _wait_for_none(self, *protocols: Protocol) -> None:
+        while any(self._open[protocol] for protocol in protocols):
             self._one_ended.clear()
             await self._one_ended.wait()
 
-    def _start_accepting(self, service: Service) -> None:
-        if (listener := self._listeners[service]).fileno() >= 0:
-            asyncio.get_running_loop().add_reader(listener, self._accept, service, _ACCEPTS_A_TURN)
+    def _start_accepting(self, protocol: Protocol) -> None:
+        if (listener := self._listeners[protocol]).fileno() >= 0:
+            asyncio.get_running_loop().add_reader(listener, self._accept, protocol, _ACCEPTS_A_TURN)
 
-    def _stop_accepting(self, service: Service) -> None:
-        self._accept(service, socket.SOMAXCONN)  # closing would reset those that are queued
-        asyncio.get_running_loop().remove_reader(self._listeners[service])
-        self._listeners[service].close()
+    def _stop_accepting(self, protocol: Protocol) -> None:
+        self._accept(protocol, socket.SOMAXCONN)  # closing would reset those that are queued
+        asyncio.get_running_loop().remove_reader(self._listeners[protocol])
+        self._listeners[protocol].close()
 
-    def _accept(self, service: Service, most: int) -> None:
-        loop, listener = asyncio.get_running_loop(), self._listeners[service]
+    def _accept(self, protocol: Protocol, most: int) -> None:
+        loop, listener = asyncio.get_running_loop(), self._listeners[protocol]
         for _ in range(most):
             try:
                 connection, _ = listener.accept()
@@ -144,48 +145,48 @@ class Supervisor:
             except OSError as error:
                 self._journal.complain("accept", f"cannot accept a connection: {error.strerror}")
                 loop.remove_reader(listener)
-                loop.call_later(_PAUSE_S, self._start_accepting, service)
+                loop.call_later(_PAUSE_S, self._start_accepting, protocol)
                 return
             with suppress(OSError):
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            if self._has_room(service):
-                self._open[service] += 1
-                task = loop.create_task(self._serve(service, connection))
+            if self._has_room(protocol):
+                self._open[protocol] += 1
+                task = loop.create_task(self._serve(protocol, connection))
             else:
-                task = loop.create_task(self._refuse(service, connection, "the server is full"))
+                task = loop.create_task(self._refuse(protocol, connection, "the server is full"))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
-    def _has_room(self, service: Service) -> bool:
+    def _has_room(self, protocol: Protocol) -> bool:
         """A full server must still hand over the results of its calls, and say that it is full."""
-        if service in _CALLS:
+        if protocol in _CALLS:
             return self._calls() < self._limits.calls
-        calls = self._limits.calls if service is Service.AGI else 0
-        return self._open[service] < calls + _MOST_ENQUIRIES
+        calls = self._limits.calls if protocol is Protocol.AGI else 0
+        return self._open[protocol] < calls + _MOST_ENQUIRIES
 
-    async def _serve(self, service: Service, connection: socket.socket) -> None:
+    async def _serve(self, protocol: Protocol, connection: socket.socket) -> None:
         try:
-            if service not in _CALLS:
-                await self._answer(service, *await asyncio.open_connection(sock=connection))
-            elif not await self._pool.serve(service, connection):
-                await self._refuse(service, connection, "no worker is ready")
+            if protocol not in _CALLS:
+                await self._answer(protocol, *await asyncio.open_connection(sock=connection))
+            elif not await self._pool.serve(protocol, connection):
+                await self._refuse(protocol, connection, "no worker is ready")
         finally:
-            self._open[service] -= 1
+            self._open[protocol] -= 1
             self._one_ended.set()
 
     async def _answer(
-        self, service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, protocol: Protocol, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        if service is Service.METRICS:
+        if protocol is Protocol.METRICS:
             await serve_status(reader, writer, self._books.metrics.registry, self._trouble)
         elif problem := await serve_agi(reader, writer, self._books.handovers):
             self._journal.complain("agi", problem)
 
-    async def _refuse(self, service: Service, connection: socket.socket, cause: str) -> None:
-        self._books.metrics.refused.inc(service in _CALLS)
+    async def _refuse(self, protocol: Protocol, connection: socket.socket, cause: str) -> None:
+        self._books.metrics.refused.inc(protocol in _CALLS)
         self._journal.complain("full", f"refusing connections: {cause}, with {self._calls()} calls")
         with connection, suppress(OSError):
-            if service is Service.VOSK:
+            if protocol is Protocol.VOSK:
                 connection.setblocking(False)
                 request = asyncio.get_running_loop().sock_recv(connection, _REQUEST_BYTES)
                 await asyncio.wait_for(request, _PAUSE_S)  # left unread, it would reset the answer

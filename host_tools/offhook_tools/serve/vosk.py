@@ -1,6 +1,8 @@
 """Vosk's websocket protocol: each message of audio gets exactly one JSON reply."""
 
 import asyncio
+from collections import defaultdict, deque
+from contextlib import ExitStack
 from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import uuid4
@@ -9,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from websockets.frames import CloseCode
 
 from offhook.blob import Blob
+from offhook.recognizer import Recognizer
 from offhook.result import Settings
 from offhook.vocabulary import Vocabulary
 from offhook_tools.api import Result, Stream
@@ -16,7 +19,7 @@ from offhook_tools.audio import HIGHEST_RATE, LOWEST_RATE, SAMPLE_RATE, Converte
 from offhook_tools.errors import OffhookError
 from offhook_tools.model import ModelFolder
 from offhook_tools.serve.catalogue import Catalogue
-from offhook_tools.serve.channel import Began, Service
+from offhook_tools.serve.channel import Began, Protocol
 from offhook_tools.serve.linear import CodingWatch, container_of, wav_mismatch
 from offhook_tools.serve.phrases import Phrases, compile_phrases
 from offhook_tools.serve.replies import PARTIAL, reply_to
@@ -31,6 +34,7 @@ MOST_PHRASES = 1000
 MOST_TEXT_BYTES = 1 << 16
 
 _TURN_BYTES = 8000  # of audio, heard before the other calls have their turn
+_IDLE = 16  # recognisers of each kind
 _LEAD_IN_S = 0.5  # recorded before an answer
 _KEYWORDS = vars(Settings()).keys()  # a kiosk has settings for keys too
 _RESTARTING = ("sample_rate", "phrase_list", "secret")  # a change drops the answer in hand
@@ -62,6 +66,14 @@ class VoskServer:
             name: Vocabulary(Blob(packed), model.firmware)
             for name, packed in catalogue.vocabularies.items()
         }
+        self._idle: defaultdict[int, deque[Recognizer]] = defaultdict(lambda: deque(maxlen=_IDLE))
+
+    def lend(self, kind: int, until: ExitStack) -> Recognizer:
+        """Making one costs a quarter of what hearing a name does, so they are used again."""
+        idle = self._idle[kind]
+        recognizer = idle.pop() if idle else Recognizer(self.model.firmware, (kind,))
+        until.callback(idle.append, recognizer)
+        return recognizer
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         socket, call, idle_s = WebSocket(reader, writer), uuid4(), self.catalogue.idle_s
@@ -69,8 +81,9 @@ class VoskServer:
             async with asyncio.timeout(min(HANDSHAKE_S, idle_s)):
                 name = await self._open(socket)
             if name is not None:
-                self.uplink.send(Began(Service.VOSK))
-                await _Conversation(self, call, name).run(socket)
+                self.uplink.send(Began(Protocol.VOSK))
+                with ExitStack() as loans:
+                    await _Conversation(self, call, name, loans).run(socket)
             await socket.close()
         except (OffhookError, TimeoutError) as error:
             cause = str(error) or f"no audio for {idle_s:g} s"
@@ -99,8 +112,9 @@ class VoskServer:
 
 
 class _Conversation:
-    def __init__(self, server: VoskServer, call: object, name: str) -> None:
+    def __init__(self, server: VoskServer, call: object, name: str, loans: ExitStack) -> None:
         self._server, self._uplink, self._call, self._name = server, server.uplink, call, name
+        self._loans = loans
         self._config = Config()
         self._stream: Stream | None = None
         self._converter = Converter(SAMPLE_RATE)
@@ -165,7 +179,9 @@ class _Conversation:
         is_recorded = server.catalogue.records and not is_secret
         self._tape = Tape(self._call, self._uplink.send) if is_recorded else None
         self._converter = Converter(config.sample_rate)
-        self._stream = Stream(server.model, vocabulary, settings, SAMPLE_RATE)
+        self._loans.close()
+        recognizer = server.lend(vocabulary.kind, self._loans)
+        self._stream = Stream(server.model, vocabulary, settings, SAMPLE_RATE, recognizer)
         return self._stream
 
     async def _hear(self, stream: Stream, audio: bytes) -> list[Result]:

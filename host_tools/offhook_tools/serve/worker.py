@@ -18,7 +18,7 @@ from offhook_tools.serve.channel import (
     Beat,
     Ended,
     Opened,
-    Service,
+    Protocol,
     Taken,
 )
 from offhook_tools.serve.uplink import Uplink
@@ -37,9 +37,9 @@ class Edition:
         self._vosk = VoskServer(model, catalogue, uplink)
 
     async def serve(
-        self, service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, protocol: Protocol, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        if service is Service.VOSK:
+        if protocol is Protocol.VOSK:
             await self._vosk.serve(reader, writer)
         elif self._kiosk:
             await serve_call(reader, writer, self._kiosk, self._uplink, self._records)
@@ -84,20 +84,20 @@ class Worker:
         if not ticket:
             asyncio.get_running_loop().remove_reader(self._door)
             return
-        service, number = TICKET.unpack(ticket)
+        protocol, number = TICKET.unpack(ticket)
         self._uplink.send(Taken(number))
-        call = asyncio.create_task(self._call(Service(service), number, descriptors))
+        call = asyncio.create_task(self._call(Protocol(protocol), number, descriptors))
         self._calls.add(call)
         call.add_done_callback(self._calls.discard)
 
-    async def _call(self, service: Service, number: int, descriptors: list[int]) -> None:
+    async def _call(self, protocol: Protocol, number: int, descriptors: list[int]) -> None:
         try:
             for descriptor in descriptors:  # none, if this process has too many files open
                 reader, writer = await asyncio.open_connection(
                     sock=socket.socket(fileno=descriptor)
                 )
                 try:
-                    await self._edition.serve(service, reader, writer)
+                    await self._edition.serve(protocol, reader, writer)
                     writer.close()
                     await asyncio.wait_for(writer.wait_closed(), _FLUSH_S)
                 finally:
