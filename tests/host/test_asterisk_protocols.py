@@ -228,15 +228,15 @@ def test_loud_speech_is_not_taken_for_another_coding(gain):
 
 def test_an_answer_is_recorded_but_a_secret_or_keyed_one_is_not(exchange, model):
     async def run(call):
-        await call.ask("beep", "names", secret=True)
         await call.ask("beep", "names")
         await call.ask("beep", "names", keys=1)
+        await call.ask("beep", "names", secret=True)
 
     exchange.kiosk.run = run
     secret, spoken = np.pad(DAVID, (4800, 12000)), np.pad(clip("reception"), (4800, 12000))
-    script = [*audio(secret), len(secret) // 160, *audio(spoken), len(spoken) // 160]
-    asyncio.run(exchange.call(HELLO, *script, message(Kind.KEY, b"1")))
-    assert exchange.logged("source") == ["speech", "speech", "messages"]
+    script = [*audio(spoken), len(spoken) // 160, message(Kind.KEY, b"1"), 5, *audio(secret)]
+    asyncio.run(exchange.call(HELLO, *script))
+    assert exchange.logged("source") == ["speech", "messages", "speech"]
     (kept,) = exchange.uplink.recordings
     assert (kept.fields["heard"], kept.fields["speaker"]) == ("Reception", str(CALL))
     assert "text" not in kept.fields

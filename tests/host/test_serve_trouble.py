@@ -6,13 +6,16 @@ import shutil
 import signal
 import stat
 import time
+from collections import deque
 from contextlib import suppress
+from itertools import batched
 from uuid import uuid4
 
 import numpy as np
 import pytest
 import soundfile
 
+from offhook_tools import Recognizer
 from offhook_tools.manifest import read_manifest
 from offhook_tools.serve.audiosocket import Kind, message
 from offhook_tools.serve.catalogue import Recipe
@@ -136,6 +139,25 @@ def test_recordings_are_private_manifests(tmp_path):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
 
 
+def test_what_a_caller_confirms_to_the_attendant_is_labelled(tmp_path):
+    (names := tmp_path / "names.csv").write_text("Name,Ext\nHenderson,4417\nDavid Thompson,4426\n")
+    arguments = ("--list", names, "--audiosocket", 0, "--workers", 1, "--record", tmp_path)
+    with Server(*arguments, "--sure-threshold", 1) as server, server.open("audiosocket") as line:
+        played, frames = line.makefile("rb"), deque()
+        line.sendall(message(Kind.UUID, uuid4().bytes))
+        answers, quiet_frames = deque([clip("henderson"), clip("yes")]), None
+        while played.read(3) != message(Kind.LEAVE):
+            if any(played.read(320)):
+                quiet_frames = 0
+            elif quiet_frames is not None and (quiet_frames := quiet_frames + 1) == 40 and answers:
+                frames += batched(answers.popleft().tobytes(), 320, strict=False)
+            line.sendall(message(Kind.AUDIO, bytes(frames.popleft() if frames else 320)))
+        played.close()
+    (labelled,) = read_manifest(tmp_path / "labelled.jsonl")
+    assert (labelled.text, labelled.value) == ("Henderson", "4417")
+    assert Recognizer(names).recognize(labelled.audio_filepath).text == "Henderson"
+
+
 def test_only_a_confirmed_answer_is_labelled(tmp_path):
     tape = Tape("a call", Recorder(tmp_path, 10**6).write)
     for at, text in enumerate(["Ann", "no", "Anne", "yes"]):
@@ -150,6 +172,16 @@ def test_only_a_confirmed_answer_is_labelled(tmp_path):
     assert set(soundfile.read(labelled.audio_filepath, dtype="int16")[0]) == {3}
     others = list(map(json.loads, (tmp_path / "unlabelled.jsonl").read_text().splitlines()))
     assert [one.get("rejected") for one in others] == ["Ann", None, None]
+
+
+def test_a_secret_is_in_no_clip_even_if_it_runs_into_the_next_answer():
+    tape = Tape("a call", (kept := []).append)
+    for level, is_secret in enumerate([True, False, False]):
+        tape.hear(np.full(800, level, np.int16).data)
+        answer = {"vocabulary": "v", "status": "speech", "text": "a", "confidence": 1}
+        tape.cut(answer | {"secret": is_secret}, 0, tape.seconds)
+    tape.hand_in()
+    assert [one.audio for one in kept] == [np.full(800, 2, np.int16).tobytes()]
 
 
 def test_recording_stops_at_its_limit_over_any_number_of_runs(tmp_path):

@@ -233,11 +233,11 @@ def test_a_wav_header_is_heard_past_unless_it_tells_of_another_rate(service):
         assert [event["error"] for event in service.uplink.events if "error" in event] == errors
 
 
-def test_answers_are_recorded_unless_they_may_be_secret(model, catalogue):
+def test_answers_are_recorded_and_logged_unless_they_may_be_secret(model, catalogue):
     digits = Recipe(model, Source(grammar="digits"), records=True).compile()
     with serving(model, digits) as service, service.connect() as client:
         assert say(client, clip("four-one-seven"))[0]["value"] == "417"
-    assert service.uplink.recordings == []
+    assert service.uplink.recordings == [] and "seven" not in str(service.uplink.events)
     names = dataclasses.replace(catalogue, records=True)
     with serving(model, names) as service, service.connect() as client:
         configure(client, secret=True)

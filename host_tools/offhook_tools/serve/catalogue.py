@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from offhook.blob import LIST, Blob
+from offhook.blob import Blob
 from offhook.vocabulary import Vocabulary
+from offhook_tools.kiosk.file import KioskFile, kiosk_of_list, load_kiosk
+from offhook_tools.kiosk.speech import takes_digits
 from offhook_tools.model import ModelFolder
 from offhook_tools.settings import Options, make_settings
 from offhook_tools.vocabulary.source import Source
-
-if TYPE_CHECKING:
-    from offhook_tools.kiosk.file import KioskFile
 
 
 @dataclass(frozen=True)
@@ -49,30 +48,36 @@ class Recipe:
     def compile(self) -> Catalogue:
         kiosk, model = None, self.model
         if self.kiosk_file:
-            from offhook_tools.kiosk.file import load_kiosk
-
             kiosk = load_kiosk(self.kiosk_file, model)
             kiosk.open(model)  # an application that cannot start must not reach the workers
             vocabularies, settings = kiosk.vocabularies, kiosk.config["settings"]
+            secret = kiosk.config["secret"]
         else:
-            vocabularies = {"": bytes(self.source.load(model).blob.data)}
-            settings = {"": vars(make_settings(**self.options))}
-            if self.needs_kiosk:
-                from offhook_tools.kiosk.file import kiosk_of_list
-
-                kiosk = kiosk_of_list(vocabularies[""], model, self.source.spelled)
-                kiosk.config["settings"] = dict.fromkeys(kiosk.vocabularies, settings[""])
-        opened = {name: Vocabulary(Blob(one), model.firmware) for name, one in vocabularies.items()}
+            packed = bytes(self.source.load(model).blob.data)
+            vocabularies, settings = {"": packed}, {"": vars(make_settings(**self.options))}
+            secret = [""] if takes_digits(packed, model) else []
+            kiosk = self._kiosk_of(packed, settings[""]) if self.needs_kiosk else None
+        sizes = {
+            name: Vocabulary(Blob(one), model.firmware).choices
+            for name, one in vocabularies.items()
+        }
         return Catalogue(
             model.folder,
             model.board_file,
             model.lexicon,
             vocabularies,
-            {name: vocabulary.choices for name, vocabulary in opened.items()},
+            sizes,
             settings,
-            tuple(name for name, vocabulary in opened.items() if vocabulary.kind != LIST),
+            tuple(secret),
             kiosk,
             self.origins,
             self.idle_s,
             self.records,
         )
+
+    def _kiosk_of(self, packed: bytes, settings: dict[str, Any]) -> KioskFile:
+        """The settings that the user gave are for the list, which is its first vocabulary."""
+        kiosk = kiosk_of_list(packed, self.model, self.source.spelled)
+        given = {name: settings[name] for name, one in self.options.items() if one is not None}
+        kiosk.config["settings"][next(iter(kiosk.vocabularies))] |= given
+        return kiosk

@@ -11,6 +11,7 @@ from offhook.result import Settings
 from offhook.vocabulary import Vocabulary
 from offhook_tools.api import Result
 from offhook_tools.errors import OffhookError
+from offhook_tools.kiosk.speech import takes_digits
 from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.model import ModelFolder
 from offhook_tools.serve.replies import UNKNOWN
@@ -24,6 +25,7 @@ _COMPILER = ThreadPoolExecutor(1)
 class Phrases:
     vocabulary: Vocabulary
     texts: frozenset[str]
+    takes_digits: bool
 
     def adjust(self, settings: Settings) -> None:
         settings.spelled = False
@@ -60,4 +62,5 @@ def _compile(model: ModelFolder, phrases: tuple[str, ...]) -> Phrases | None:
     if not spoken:
         return None
     packed = compile_word_loop(spoken, lexicon)
-    return Phrases(Vocabulary(Blob(packed), model.firmware), frozenset(spoken))
+    vocabulary = Vocabulary(Blob(packed), model.firmware)
+    return Phrases(vocabulary, frozenset(spoken), takes_digits(packed, model))

@@ -17,6 +17,7 @@ class Tape:
         self._audio = bytearray()  # the latest
         self._held: dict[int, Recording] = {}
         self._answers = 0
+        self._follows_secret = False
 
     def hear(self, samples: bytes | memoryview) -> None:
         before = len(self._audio)
@@ -25,7 +26,8 @@ class Tape:
         del self._audio[: -2 * SAMPLE_RATE * MOST_SECONDS]
 
     def cut(self, answer: dict[str, Any], start_s: float, end_s: float) -> None:
-        """Every answer must come here, so that a secret one is in no later clip."""
+        """Every answer must come here. The one after a secret is not kept either: it may hold
+        the secret's end, or an echo of it being read back."""
         start, end = (
             max(0, len(self._audio) - 2 * round((self.seconds - at) * SAMPLE_RATE))
             for at in (start_s, end_s)
@@ -33,7 +35,8 @@ class Tape:
         audio = bytes(self._audio[start:end])
         del self._audio[:end]
         is_spoken = answer.get("source", "speech") == "speech" and answer["status"] != "no-input"
-        if audio and is_spoken and "text" in answer and not answer.get("secret"):
+        is_secret = bool(answer.get("secret")) or "text" not in answer
+        if audio and is_spoken and not (is_secret or self._follows_secret):
             fields = {
                 "speaker": self._call,
                 "vocabulary": answer["vocabulary"],
@@ -45,6 +48,7 @@ class Tape:
             if len(self._held) > MOST_HELD:
                 self._send(self._held.pop(min(self._held)))
         self._answers += 1
+        self._follows_secret = is_secret
 
     def label(self, confirmation: dict[str, Any]) -> None:
         """The caller has said whether an entry was what they had asked for."""

@@ -38,7 +38,7 @@ _IDLE = 16  # recognisers of each kind
 _LEAD_IN_S = 0.5  # recorded before an answer
 _KEYWORDS = vars(Settings()).keys()  # a kiosk has settings for keys too
 _RESTARTING = ("sample_rate", "phrase_list", "secret")  # a change drops the answer in hand
-_SPOKEN_FIELDS = ("text", "value", "nearest", "choices", "alternatives", "slots")
+_WORDLESS_FIELDS = ("event", "vocabulary", "status", "confidence", "sure")
 
 
 class Config(BaseModel):
@@ -120,6 +120,7 @@ class _Conversation:
         self._converter = Converter(SAMPLE_RATE)
         self._tape: Tape | None = None
         self._phrases: Phrases | None = None
+        self._is_secret = True
         self._coding: CodingWatch | None = None  # from the first audio
 
     async def run(self, socket: WebSocket) -> None:
@@ -162,21 +163,21 @@ class _Conversation:
             self._stream = None
 
     async def _start(self) -> Stream:
-        server, config = self._server, self._config
-        keywords = server.catalogue.settings[self._name]
+        server, config, catalogue = self._server, self._config, self._server.catalogue
+        keywords = catalogue.settings[self._name]
         settings = Settings(**{key: keywords[key] for key in keywords.keys() & _KEYWORDS})
         settings.no_input_ms = 0  # clients keep that timer themselves
         settings.n_best = min(max(settings.n_best, config.max_alternatives), RANGES["n_best"][1])
-        vocabulary, may_be_secret = server.vocabularies[self._name], False
+        vocabulary, may_be_secret = server.vocabularies[self._name], self._name in catalogue.secret
         self._phrases = None
         if config.phrase_list:
             self._phrases = await compile_phrases(server.model, config.phrase_list)
-        if self._phrases:  # whose words could be anything, such as digits
-            vocabulary, may_be_secret = self._phrases.vocabulary, True
+        if self._phrases:
+            vocabulary = self._phrases.vocabulary
+            may_be_secret |= self._phrases.takes_digits
             self._phrases.adjust(settings)
-        may_be_secret |= self._name in server.catalogue.secret
-        is_secret = may_be_secret if config.secret is None else config.secret
-        is_recorded = server.catalogue.records and not is_secret
+        self._is_secret = may_be_secret if config.secret is None else config.secret
+        is_recorded = catalogue.records and not self._is_secret
         self._tape = Tape(self._call, self._uplink.send) if is_recorded else None
         self._converter = Converter(config.sample_rate)
         self._loans.close()
@@ -221,8 +222,8 @@ class _Conversation:
         if self._tape:
             self._tape.cut(event, result.start - _LEAD_IN_S, result.answered_at)
             self._tape.hand_in()
-        if self._config.secret:
-            event = {key: value for key, value in event.items() if key not in _SPOKEN_FIELDS}
+        if self._is_secret:
+            event = {key: event[key] for key in _WORDLESS_FIELDS} | {"secret": True}
         self._uplink.log(self._call, event, delay_s)
 
 
