@@ -76,8 +76,9 @@ def answers(recognizer: Recognizer, blocks: Iterable[tuple[Samples, bool]]) -> I
         for result in stream.feed(samples):
             if any(result.start - _NEAR_S < hole < result.end + _NEAR_S for hole in holes):
                 complain("audio was lost during this answer: the computer is too busy")
-                if result.status == "match":
-                    result = replace(result, status="no-match", text="", value="")
+                if result.status != "no-input":
+                    nothing: dict[str, Any] = {"text": "", "value": "", "slots": {}, "choices": ()}
+                    result = replace(result, status="no-match", sure=False, **nothing)
             yield result
 
 
