@@ -12,6 +12,12 @@ _NEAR_LEAD = const(20)
 _FAR_LEAD = const(72)  # no rival at all counts as one this far behind: it is not certainty
 _WORST_COST = const(2000)
 _DOUBT_WEIGHT = 2 * WEIGHT_ONE // COST_PER_NAT  # a nat of doubt takes two off the log-odds
+# A directory and spelling have rules of their own, in Q12: a constant, and the weights of the cost,
+# the length and the lead. Their answers are confirmed unless they are sure, so less will match.
+_PEOPLE_ODDS = (-2023, -98, 2355, 47)
+_SPELLING_ODDS = (-8000, -64, 1400, 200)
+_NAME_THRESHOLD = const(300)
+_LONGEST_NAME = const(12)
 
 
 class Confidence:
@@ -19,6 +25,7 @@ class Confidence:
         blob = model.blob
         self.threshold, self.confirm_below = blob.integers("thresholds")
         self._weights = {LIST: blob.integers("list_odds"), GRAMMAR: blob.integers("grammar_odds")}
+        self._is_name = False
         self.evidence: tuple[int, ...] = ()  # the features that `assign` last weighed
 
     def assign(
@@ -29,19 +36,27 @@ class Confidence:
         blur: int,
         is_speech: bool,
         doubt: int = 0,
+        is_spelt: bool = False,
     ) -> None:
         """The first is the answer. Entries that sound the same as it get the same confidence.
 
         `doubt` is how far it trails a reading that is no answer, such as a digit too many.
         """
+        self._is_name = is_spelt or vocabulary.has_people
         if not hypotheses:
             return
         first = hypotheses[0]
-        self.evidence = features(hypotheses, vocabulary, frames, blur)
-        odds = log_odds(self._weights[vocabulary.kind], self.evidence)
+        if self._is_name:
+            length = min(len(first.phonemes) or _LONGEST_NAME // 2, _LONGEST_NAME)
+            self.evidence = 1, min(max(first.cost, 0), _WORST_COST), length, _lead(hypotheses)
+            odds = log_odds(_SPELLING_ODDS if is_spelt else _PEOPLE_ODDS, self.evidence)
+        else:
+            self.evidence = features(hypotheses, vocabulary, frames, blur)
+            odds = log_odds(self._weights[vocabulary.kind], self.evidence)
         odds -= _DOUBT_WEIGHT * min(max(doubt, 0), _WORST_COST)
-        # What may be only a noise is at best an even bet.
-        first.confidence = probability(odds) if is_speech else probability(odds) // 2
+        first.confidence = probability(odds)
+        if not is_speech:  # what may be only a noise is at best an even bet, and matches no name
+            first.confidence //= 4 if self._is_name else 2
         left = 1000 - first.confidence
         for other in hypotheses[1:]:
             if first.sounds_like(other):
@@ -60,7 +75,9 @@ class Confidence:
             for rank, one in enumerate(hypotheses)
             if rank < settings.n_best or hypotheses[0].sounds_like(one)
         ]
-        threshold = self.threshold if settings.threshold is None else settings.threshold
+        threshold = settings.threshold
+        if threshold is None:
+            threshold = _NAME_THRESHOLD if self._is_name else self.threshold
         if not hypotheses or is_cut_short or hypotheses[0].confidence < threshold:
             return Result(NO_MATCH, alternatives)
         sure = self.confirm_below if settings.sure_threshold is None else settings.sure_threshold
@@ -70,15 +87,8 @@ class Confidence:
 def features(
     hypotheses: "list[Hypothesis]", vocabulary: Vocabulary, frames: int, blur: int
 ) -> "tuple[int, ...]":
-    """How well the first fits, how far it leads, how wide the choice and how clear the speech.
-
-    One with the same value and slots is the same answer in other words, and no rival.
-    """
-    first = hypotheses[0]
-    lead = _FAR_LEAD
-    for other in hypotheses:
-        if not (first.sounds_like(other) or first.means(other)):
-            lead = min(lead, other.cost - first.cost)
+    """How well the first fits, how far it leads, how wide the choice and how clear the speech."""
+    first, lead = hypotheses[0], _lead(hypotheses)
     phonemes = max(len(first.phonemes), 1)
     # Summing over alignments can take a perfect fit a little under nothing.
     cost = min(max(first.cost + 2 * phonemes, 0), _WORST_COST)
@@ -94,3 +104,12 @@ def features(
         log2(8 * frames // phonemes + 1),
         -log2(blur + 1),
     )
+
+
+def _lead(hypotheses: "list[Hypothesis]") -> int:
+    """One with the same value and slots is the same answer in other words, and no rival."""
+    first, lead = hypotheses[0], _FAR_LEAD
+    for other in hypotheses:
+        if other.cost - first.cost < lead and not (first.sounds_like(other) or first.means(other)):
+            lead = other.cost - first.cost
+    return lead

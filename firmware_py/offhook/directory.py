@@ -26,6 +26,7 @@ DEPARTMENT = const(2)
 TITLE = const(1)
 SLOTS = ("title", TITLE), ("first", FIRST), ("surname", SURNAME), ("department", DEPARTMENT)
 RANK_BITS = const(5)
+NO_RANK = const((1 << RANK_BITS) - 1)
 _ITEMS_PER_PIECE = const(1012)
 
 
@@ -105,12 +106,24 @@ def find(data: object, pieces: object, group: int, address: int) -> int:
 
 
 @micropython.viper
-def borne(data: ptr32, pieces: ptr32, group: int, firsts: ptr32, count: int) -> int:
-    """Which first names a group's people bear: a bit for each rank.
+def fit(data: object, pieces: object, entry: int, firsts: int, surnames: int) -> int:
+    """0 unless a person is in both groups (0 holds all). INEXACT is set if either is so."""
+    first = surname = 1
+    if firsts:
+        first = int(find(data, pieces, firsts, link(data, pieces, entry, FIRST)))
+    if surnames and first:
+        surname = int(find(data, pieces, surnames, entry))
+    return first | surname if first and surname else 0
 
-    `firsts` holds `name << RANK_BITS | rank`, in order.
+
+@micropython.viper
+def borne(data: ptr32, pieces: ptr32, group: int, firsts: ptr32, count: int) -> int:
+    """The two best ranks of first names that a group's people bear: `second << 8 | first`.
+
+    `firsts` holds `name << RANK_BITS | rank`, in order. NO_RANK stands for none.
     """
-    ranks = at = 0
+    best = second = NO_RANK
+    at = 0
     piece = group >> 12
     slot = (group & 4095) >> 2
     for _ in range(data[(pieces[piece] >> 2) + slot] >> 8):
@@ -121,9 +134,11 @@ def borne(data: ptr32, pieces: ptr32, group: int, firsts: ptr32, count: int) -> 
         entry = data[(pieces[piece] >> 2) + slot] & ADDRESS_MASK
         first = data[((pieces[entry >> 12] + (entry & 4095)) >> 2) - FIRST]
         while at < count and firsts[at] >> RANK_BITS <= first:
-            if firsts[at] >> RANK_BITS == first:
-                ranks |= 1 << (firsts[at] & (1 << RANK_BITS) - 1)
+            rank = firsts[at] & NO_RANK
+            if firsts[at] >> RANK_BITS == first and rank < second and rank != best:
+                second = rank if rank > best else best
+                best = rank if rank < best else best
             at += 1
         if at == count:
             break
-    return ranks
+    return second << 8 | best

@@ -20,8 +20,9 @@ from offhook.vocabulary import Vocabulary
 _OPENING_TOKENS = const(64)
 _CLOSING_TOKENS = const(96)  # a directory's departments take their turn with these
 # Fillers are said carelessly, so this is forgiven at each place, down to the least cost.
-_SLURRED_COST = const(8)
+_SLURRED_COST = const(4)
 _LEAST_COST = const(16)
+_MISSING_COST = const(48)  # nor does a sound that they drop cost more than this
 # Phrases are given up once they misfit by more than this, and so much for each place.
 _PATIENCE = const(80)
 _PATIENCE_A_PLACE = const(8)
@@ -60,7 +61,7 @@ class Phrases:
     """Follows one tree from an end of the speech, and keeps what it costs to reach each place."""
 
     def __init__(self, model: Model, tokens: int) -> None:
-        self.access = LexicalAccess(model, tokens)
+        self.access = LexicalAccess(model, tokens, _MISSING_COST)
         self._blank = model.blank
 
     def start(self, vocabulary: Vocabulary, tree: int, allows_unknown: bool = False) -> None:

@@ -21,7 +21,7 @@ def log2(value: int) -> int:
     return eighths + value - 8
 
 
-def log_odds(weights: "array[int]", features: "tuple[int, ...]") -> int:
+def log_odds(weights: "array[int] | tuple[int, ...]", features: "tuple[int, ...]") -> int:
     total = 0
     for index in range(len(features)):
         total += weights[index] * features[index]

@@ -31,7 +31,9 @@ _SPENT = const(4)  # what has been taken off every token's cost to keep it in a 
 
 
 class LexicalAccess:
-    def __init__(self, model: Model, tokens: int) -> None:
+    def __init__(self, model: Model, tokens: int, missing_cost: int = 255) -> None:
+        """`missing_cost` bounds the learned cost of a phoneme that has no place."""
+        self._missing_cost = missing_cost
         self._tokens = int32s(tokens + 1)
         self._spare = int32s(tokens + 1)
         self._stack = int32s(_WALK_ARGUMENTS if HAS_DSP else 3 * MOST_PHONEMES + 3)
@@ -71,7 +73,7 @@ class LexicalAccess:
             self.advance(self._nothing, self._blank)
         if 2 * self._state[_COUNT] < self._state[_CAPACITY]:  # only a lack of room narrows the beam
             self._state[_BEAM] = _WIDEST_BEAM
-        _price(place, leader, self._blank, self._edits, self._costs)
+        _price(place, leader, self._blank, self._edits, self._costs, self._missing_cost)
         blob = self._blob
         advance(
             blob.data,
@@ -119,13 +121,14 @@ class LexicalAccess:
 
 
 @micropython.viper
-def _price(place: ptr8, leader: int, blank: int, edits: ptr8, costs: ptr8):
+def _price(place: ptr8, leader: int, blank: int, edits: ptr8, costs: ptr8, missing: int):
     """Lay out this place's costs: as each phoneme, as nothing, and of each missing phoneme."""
     for unit in range(blank + 1):
         bound = edits[leader * (blank + 1) + unit] if leader < blank else 255
         costs[unit] = place[unit] if place[unit] < bound else bound
     for unit in range(blank):
-        costs[blank + 1 + unit] = edits[blank * (blank + 1) + unit]
+        bound = edits[blank * (blank + 1) + unit]
+        costs[blank + 1 + unit] = missing if missing < bound else bound
 
 
 @micropython.viper

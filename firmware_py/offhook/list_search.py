@@ -13,6 +13,7 @@ from offhook.build_up import BuildUp
 from offhook.candidates import OPEN_MARGIN
 from offhook.endpointer import Endpointer
 from offhook.fillers import Fillers
+from offhook.fixed_point import log2
 from offhook.lattice import Lattice
 from offhook.list_length import ListLength, Preselection
 from offhook.model import Model
@@ -36,8 +37,16 @@ _SPELT_LENGTH = const(12)  # the list rules know phonemes only, and letters need
 _FILLER_MISFIT = const(
     8
 )  # for each phoneme of fillers, this much cost is not held against an entry
+# To be sure, an entry must fit this well, and no worse than names that nobody bears together.
+_SURE_COST = const(24)
+_SURE_COST_A_PHONEME = const(5)
+_SURE_STRAY = const(12)
+_STRANGER_SHIFT = const(3)  # from how far it trails those to the doubt of it
+# A short list has no rivals to stand for other words, so a short entry must fit by itself.
+_SHORT_COST_A_PHONEME = const(8)
+_SURPLUS_COST = const(12)  # for each phoneme that was heard beyond its own
 # Unknown words are looked for when the best entry misfits, and only beside a long one.
-_POOR_FIT = const(96)
+_POOR_FIT = const(128)
 _LONG_ENTRY = const(8)  # phonemes
 _MOST_UNKNOWN_COST = const(200)  # two words or so
 _MOST_REPLAYED = const(36)  # places
@@ -140,8 +149,8 @@ class ListSearch:
         places = self._build_up.length
         if not _LONG_ENTRY < places <= _MOST_REPLAYED:
             return False
-        has_room = not found or places > len(found[0].phonemes) + 1
-        return not found or found[0].cost > (_POOR_FIT if has_room else 3 * _POOR_FIT)
+        has_room = not found or places > len(found[0].phonemes) + 2
+        return not found or found[0].cost > (_POOR_FIT if has_room else 2 * _POOR_FIT)
 
     def _begin(self, allows_unknown: bool) -> None:
         vocabulary, is_spelt = self.vocabulary, self.settings.spelled
@@ -170,14 +179,28 @@ class ListSearch:
         verifier.phonemes[: verifier.count] = first.phonemes
         if not verifier.count:  # only a department was said
             return found, whole_cost
-        verifier.span(after, before, BACKWARDS, HIGHEST_LIMIT)
+        limit = min(whole_cost + RIVAL_MARGIN, HIGHEST_LIMIT)
+        verifier.span(after, before, BACKWARDS, limit)
         self._edge_cost = before[verifier.boundary]
-        verifier.span(before, after, FORWARDS, HIGHEST_LIMIT)
+        verifier.span(before, after, FORWARDS, limit)
         self._edge_cost += after[verifier.boundary]
         if 0 < self._edge_cost < IMPOSSIBLE:
             self.absorbed = max(self._build_up.length - len(first.phonemes), 1)
             excused = min(self._edge_cost, _FILLER_MISFIT * (self.absorbed + 1))
             for one in found:
                 one.cost -= excused
-        self.doubt = whole_cost - self.fillers.cost
+        self.doubt = max(whole_cost - self.fillers.cost, self._shortfall(first))
+        stray = whole_cost - self.reader.stranger_cost
+        self.doubt = max(self.doubt, stray >> _STRANGER_SHIFT)
+        if stray > _SURE_STRAY or first.cost > _SURE_COST + _SURE_COST_A_PHONEME * verifier.count:
+            first.is_partial = True
         return found, whole_cost
+
+    def _shortfall(self, first: Hypothesis) -> int:
+        """How far a short entry of a plain list misfits beyond what its length allows."""
+        count = len(first.phonemes)
+        if count >= _LONG_ENTRY or self.settings.spelled or self.vocabulary.has_people:
+            return 0
+        surplus = max(self._build_up.length - count - self.absorbed, 0)
+        allowed = _SHORT_COST_A_PHONEME * count + log2(self.vocabulary.choices) // 2
+        return first.cost + _SURPLUS_COST * surplus - allowed

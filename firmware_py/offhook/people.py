@@ -6,15 +6,25 @@ has a likely first name, and then the two are verified, from the end of the spee
 
 from array import array
 
+import micropython
 from micropython import const
 
 from offhook.buffers import int32s
-from offhook.candidates import COST_SHIFT, HIGHEST_COST, LEAF_MASK, insert
-from offhook.directory import ADDRESS_MASK, FIRST, RANK_BITS, Person, borne, item, link, size
+from offhook.candidates import COST_SHIFT, LEAF_MASK, insert
+from offhook.directory import (
+    ADDRESS_MASK,
+    FIRST,
+    NO_RANK,
+    RANK_BITS,
+    Person,
+    borne,
+    item,
+    link,
+    size,
+)
 from offhook.lattice import Lattice
 from offhook.list_search import RIVAL_MARGIN, ListSearch
 from offhook.readings import (
-    COST,
     FIRST_LEAF,
     HAS_DEPARTMENT,
     OTHER_DEPARTMENT_COST,
@@ -24,6 +34,7 @@ from offhook.readings import (
 from offhook.result import Hypothesis
 from offhook.tree import DEPARTMENTS, FIRST_NAMES, SPELT_FIRST_NAMES, byte_at, entry_of
 from offhook.verification import BACKWARDS, HIGHEST_LIMIT, IMPOSSIBLE, cleared, new_edge
+from offhook.viper import ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,13 +44,14 @@ _TOKENS = const(256)
 _FIRST_NAMES = const(20)  # are remembered at each place, and ranked
 _PLACES = const(16)
 _MARKS = const(64)  # the names that those sounds stand for
-_SURNAMES = const(96)  # are looked up for a likely first name
-_SCOUTS = const(4)  # surnames that are verified first, to find where a first name would end
-_PAIRS = const(3)  # first names that are verified with one surname
+_SURNAMES = const(64)  # are looked up for a likely first name
+_SCOUTS = const(3)  # surnames that are verified first, to find where a first name would end
+_MOST_VERIFIED = const(10)
 _DEPARTMENTS = const(6)
 _FIRST_NAMES_ALONE = const(96)  # are looked up among an earlier answer's choices
-_MOST_READINGS = const(12)
-_GIVE_UP = const(160)  # first names are not followed once they are this far behind the surnames
+_MOST_READINGS = const(8)
+_FIRST_LIMIT = const(256)  # over the best candidate's cost, until there is a reading to beat
+_GIVE_UP = const(112)  # first names are not followed once they are this far behind the surnames
 _SHARED_COST = const(12)  # of one sound ending the first name and beginning the surname
 _ENDING_MARGIN = const(64)  # within this of each other, a department is both tried and left out
 
@@ -77,10 +89,10 @@ class People:
         self._least_phonemes, self.stranger_cost = least_phonemes, IMPOSSIBLE
         plain, departmental, departments = self._lowest(after, True), IMPOSSIBLE, {}
         if search.vocabulary.layout[DEPARTMENTS] and not search.settings.spelled:
-            departmental = self._lowest(self._follow_departments(0), False)
+            departmental = self._lowest(self._follow_departments(self._department_edge, 0), False)
             if departmental < min(plain + _ENDING_MARGIN, IMPOSSIBLE):
                 departments = self._departments_from(self._boundary)
-                self._read_before(self._follow_departments(0), 1)
+                self._read_before(self._department_edge, 1)
         if plain <= departmental + _ENDING_MARGIN:
             self._read_before(after, 0)
         bearers = Bearers(search.vocabulary, search.settings, self._readings, departments)
@@ -104,15 +116,16 @@ class People:
                 lowest, self._boundary = lattice.cost(0), lattice.boundary
         return lowest
 
-    def _follow_departments(self, stop: int) -> "array[int]":
-        fillers, edge = self._search.fillers, cleared(self._department_edge)
+    def _follow_departments(self, edge: "array[int]", stop: int) -> "array[int]":
+        fillers = self._search.fillers
+        cleared(edge, self._search.verifier.frames)
         fillers.closings.start(self._search.vocabulary, DEPARTMENTS)
         fillers.closings.follow_back(fillers.replay, fillers.after, edge, stop)
         return edge
 
     def _departments_from(self, boundary: int) -> "dict[int, int]":
         """How far each likely department trails the best of those that begin at a boundary."""
-        self._follow_departments(boundary)
+        self._follow_departments(self._surname_edge, boundary)
         access, losses = self._search.fillers.closings.access, {}
         for rank in range(access.rank(_DEPARTMENTS) - 1, -1, -1):
             loss = (access.candidates[rank] >> COST_SHIFT) - (access.candidates[0] >> COST_SHIFT)
@@ -124,15 +137,17 @@ class People:
     def _read_before(self, rest: "array[int]", has_department: int) -> None:
         """Add the readings that the edge `rest` follows."""
         search, self._has_department = self._search, has_department
-        names, edge = search.names, cleared(self._surname_edge)
+        names, edge = search.names, cleared(self._surname_edge, search.verifier.frames)
         count = names.rank(rest, not has_department, _SURNAMES) or names.offer_nearest()
+        if not self._readings:
+            self._limit = min(names.cost(0) + _FIRST_LIMIT, HIGHEST_LIMIT)
         for rank in range(min(count, _SCOUTS)):
             search.verifier.choose(self._blob, search.root, names.leaf(rank))
-            search.verifier.cross(rest, edge, BACKWARDS, HIGHEST_LIMIT)
+            search.verifier.cross(rest, edge, BACKWARDS, self._limit)
         self._promote(count, edge)
-        for rank in range(max(search.shortlist(names.candidates, count, names.spent), _SCOUTS)):
-            if rank < count:
-                self._verify(names.leaf(rank), rest)
+        length = search.shortlist(names.candidates, count, names.spent)
+        for rank in range(min(max(length, _SCOUTS), _MOST_VERIFIED, count)):
+            self._verify(names.leaf(rank), rest)
         if search.settings.among is not None:
             self._read_first_names(rest)
             if has_department:
@@ -140,40 +155,37 @@ class People:
 
     def _promote(self, count: int, edge: "array[int]") -> None:
         """Rank the first names that end at `edge`, and the surnames again by who bears those."""
-        search, firsts, self._marked = self._search, self._firsts, 0
-        names, ranks = search.names, firsts.rank(edge, False, _FIRST_NAMES)
-        lowest = alone = search.verifier.meet(search.fillers.before, edge)
+        search, firsts, blob = self._search, self._firsts, self._blob
+        ranks = firsts.rank(edge, False, _FIRST_NAMES)
+        alone = search.verifier.meet(search.fillers.before, edge)
         if ranks:
-            lowest = min(alone, firsts.cost(0))
             self.stranger_cost = min(self.stranger_cost, self._say_first(firsts.leaf(0), edge))
-        for rank in range(ranks):
-            for index in range(self._size(firsts.leaf(rank))):
-                if self._marked < _MARKS:
-                    mark = self._item(firsts.leaf(rank), index) << RANK_BITS | rank
-                    self._marked = insert(self._marks, self._marked, _MARKS, mark)
-        for rank in range(count):
-            leaf, ranks = names.leaf(rank), self._borne(names.leaf(rank))
-            before = min(firsts.cost(_lowest_bit(ranks)), alone) if ranks else alone
-            cost = min(names.cost(rank) - names.spent + before - lowest, HIGHEST_COST)
-            insert(names.candidates, rank, count, cost << COST_SHIFT | leaf)
+        self._marked = _mark(blob.data, blob.pieces, firsts.candidates, ranks, self._marks)
+        _promote(
+            blob.data,
+            blob.pieces,
+            search.names.candidates,
+            count,
+            firsts.candidates,
+            alone - firsts.spent if ranks else 0,
+            self._marks,
+            self._marked,
+        )
 
     def _verify(self, leaf: int, rest: "array[int]") -> None:
         """Read a surname alone, and after the likeliest first names that its bearers have."""
-        search, blob, ranks = self._search, self._blob, self._borne(leaf)
-        verifier, edge = search.verifier, cleared(self._surname_edge, search.verifier.frames)
+        search, blob, edge = self._search, self._blob, self._surname_edge
+        verifier, data, pieces = search.verifier, blob.data, blob.pieces
         length = verifier.choose(blob, search.root, leaf)
-        verifier.cross(rest, edge, BACKWARDS, self._limit())
+        verifier.cross(rest, cleared(edge, verifier.frames), BACKWARDS, self._limit)
         # After unknown words, a surname alone is a stranger's. Those with no first name come first.
-        if not (
-            search.fillers.allows_unknown
-            and link(blob.data, blob.pieces, self._item(leaf, 0), FIRST)
-        ):
+        if not (search.fillers.allows_unknown and link(data, pieces, self._item(leaf, 0), FIRST)):
             self._keep(verifier.meet(search.fillers.before, edge), 0, leaf, length)
-        for _ in range(_PAIRS):
-            if ranks:
-                first = self._firsts.leaf(_lowest_bit(ranks))
-                ranks &= ranks - 1
-                self._keep(self._say_first(first, edge), first, leaf, length + verifier.count)
+        ranks = borne(data, pieces, entry_of(data, pieces, leaf), self._marks, self._marked)
+        while ranks & 255 != NO_RANK:
+            first = self._firsts.leaf(ranks & 255)
+            self._keep(self._say_first(first, edge), first, leaf, length + verifier.count)
+            ranks = NO_RANK << 8 | ranks >> 8
 
     def _read_first_names(self, rest: "array[int]") -> None:
         """The likeliest few that one of the earlier choices bears."""
@@ -196,22 +208,19 @@ class People:
     def _say_first(self, leaf: int, rest: "array[int]") -> int:
         verifier = self._search.verifier
         verifier.choose(self._blob, self._first_root, leaf)
-        return verifier.span(rest, self._search.fillers.before, BACKWARDS, self._limit())
+        return verifier.span(rest, self._search.fillers.before, BACKWARDS, self._limit)
 
     def _keep(self, cost: int, first: int, surname: int, length: int) -> None:
         """A reading that has just been verified, with this many phonemes."""
         search, readings, blob = self._search, self._readings, self._blob
-        if cost < self._limit() and (length >= self._least_phonemes or not length):
+        if cost < self._limit and (length >= self._least_phonemes or not length):
             cost += byte_at(blob, entry_of(blob.data, blob.pieces, surname)) if surname else 0
             title = search.fillers.titles[search.verifier.boundary]
             readings.append((cost, first, surname, title, self._has_department))
             readings.sort()
+            self._limit = min(self._limit, cost + RIVAL_MARGIN)
             if len(readings) > _MOST_READINGS:
                 readings.pop()
-
-    def _limit(self) -> int:
-        readings = self._readings
-        return HIGHEST_LIMIT if len(readings) < _SCOUTS else readings[0][COST] + RIVAL_MARGIN
 
     def _phonemes_of(self, reading: "Reading") -> bytes:
         verifier, count = self._search.verifier, 0
@@ -220,10 +229,6 @@ class People:
         if reading[SURNAME_LEAF]:
             count = verifier.choose(self._blob, self._search.root, reading[SURNAME_LEAF], count)
         return bytes(verifier.phonemes[:count])
-
-    def _borne(self, leaf: int) -> int:
-        data, pieces = self._blob.data, self._blob.pieces
-        return borne(data, pieces, entry_of(data, pieces, leaf), self._marks, self._marked)
 
     def _size(self, leaf: int) -> int:
         data, pieces = self._blob.data, self._blob.pieces
@@ -234,8 +239,39 @@ class People:
         return item(data, pieces, entry_of(data, pieces, leaf), index) & ADDRESS_MASK
 
 
-def _lowest_bit(bits: int) -> int:
-    index = 0
-    while not bits >> index & 1:
-        index += 1
-    return index
+@micropython.viper
+def _mark(data: object, pieces: object, firsts: ptr32, count: int, marks: object) -> int:
+    """List the names that the ranked first names stand for, as `borne` wants them."""
+    marked = 0
+    for rank in range(count):
+        group = entry_of(data, pieces, firsts[rank] & int(LEAF_MASK))
+        for index in range(int(size(data, pieces, group))):
+            if marked < _MARKS:
+                name = int(item(data, pieces, group, index)) & int(ADDRESS_MASK)
+                marked = int(insert(marks, marked, _MARKS, name << int(RANK_BITS) | rank))
+    return marked
+
+
+@micropython.viper
+def _promote(
+    data: object,
+    pieces: object,
+    surnames: object,
+    count: int,
+    firsts: ptr32,
+    alone: int,
+    marks: object,
+    marked: int,
+):
+    """Add to each surname how far its best first name, or having none, trails the best of all."""
+    shift = int(COST_SHIFT)
+    lowest = firsts[0] >> shift if marked and firsts[0] >> shift < alone else alone
+    for index in range(count):
+        candidate = ptr32(surnames)[index]
+        leaf = candidate & int(LEAF_MASK)
+        rank = int(borne(data, pieces, entry_of(data, pieces, leaf), marks, marked)) & 255
+        cost = alone
+        if rank != int(NO_RANK) and firsts[rank] >> shift < alone:
+            cost = firsts[rank] >> shift
+        cost += (candidate >> shift) - lowest
+        insert(surnames, index, count, (cost if cost < 255 else 255) << shift | leaf)

@@ -16,7 +16,7 @@ from offhook.directory import (
     TITLE,
     Person,
     bisect,
-    find,
+    fit,
     item,
     link,
     size,
@@ -45,6 +45,7 @@ _WIDEST_TIE = const(36)
 _INEXACT_COST = const(40)
 _OTHER_TITLE_COST = const(64)
 OTHER_DEPARTMENT_COST = const(72)
+_MOST_TRIED = const(8)  # of a reading's people, for a rival
 
 
 class Bearers:
@@ -60,6 +61,9 @@ class Bearers:
         """`departments` has how far each that may have been said trails the likeliest."""
         self._vocabulary, self._settings = vocabulary, settings
         self._readings, self._departments = readings, departments
+        self._data, self._pieces = vocabulary.blob.data, vocabulary.blob.pieces
+        operator = vocabulary.layout[OPERATOR]
+        self._barred = settings.refused if settings.operator else settings.refused + (operator,)
         self.best: Reading | None = None  # that of the person who fits best
         self._lowest = IMPOSSIBLE
         for reading in readings:
@@ -114,7 +118,10 @@ class Bearers:
     ) -> "tuple[int, int, Reading] | None":
         """How far its best other person is behind, and who that is."""
         lowest, nearest = IMPOSSIBLE, 0
+        left = _MOST_TRIED if self._settings.among is None else -1
         for entry in self._of(reading):
+            if not (left := left - 1):
+                break
             cost = self._cost(reading, entry)
             if self._limit < cost < lowest and not self._chosen_by(entry):
                 for rival in rivals:
@@ -137,7 +144,7 @@ class Bearers:
 
     def _of(self, reading: "Reading") -> "Iterator[int]":
         """All who may fit a reading."""
-        data, pieces = self._vocabulary.blob.data, self._vocabulary.blob.pieces
+        data, pieces = self._data, self._pieces
         if self._settings.among is not None:
             yield from self._settings.among.entries()
             if operator := self._vocabulary.layout[OPERATOR]:
@@ -156,21 +163,15 @@ class Bearers:
 
     def _cost(self, reading: "Reading", entry: int) -> int:
         """IMPOSSIBLE if the reading does not fit the person, or they cannot be the answer."""
-        vocabulary, settings = self._vocabulary, self._settings
-        data, pieces = vocabulary.blob.data, vocabulary.blob.pieces
-        cost, first_leaf, surname_leaf, title, has_department = reading
-        first = surname = 1  # the items by which the person was found
-        if first_leaf:
-            name = link(data, pieces, entry, FIRST)
-            first = find(data, pieces, entry_of(data, pieces, first_leaf), name)
-        if surname_leaf:
-            surname = find(data, pieces, entry_of(data, pieces, surname_leaf), entry)
-        elif not first_leaf:
-            surname = link(data, pieces, entry, DEPARTMENT) in self._departments
-        is_barred = entry == vocabulary.layout[OPERATOR] and not settings.operator
-        if not (first and surname) or is_barred or entry in settings.refused:
+        cost, first, surname, title, has_department = reading
+        data, pieces = self._data, self._pieces
+        first = first and entry_of(data, pieces, first)
+        found = fit(data, pieces, entry, first, surname and entry_of(data, pieces, surname))
+        if not found or entry in self._barred:
             return IMPOSSIBLE
-        if (first | surname) & INEXACT:
+        if not (first or surname or link(data, pieces, entry, DEPARTMENT) in self._departments):
+            return IMPOSSIBLE
+        if found & INEXACT:
             cost += _INEXACT_COST
         return cost + self._mismatch(reading, entry) if title or has_department else cost
 

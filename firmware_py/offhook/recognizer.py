@@ -117,7 +117,15 @@ class Recognizer:
             hypotheses = self.picker.pick(found, settings.picker, self.picker.vowels)
         doubt = self._search.doubt
         blur, is_speech = self.build_up.blur(), self.endpointer.is_clear()
-        self.confidence.assign(hypotheses, self._vocabulary, frames, blur, is_speech, doubt)
+        self.confidence.assign(
+            hypotheses,
+            self._vocabulary,
+            frames,
+            blur,
+            is_speech,
+            doubt,
+            self._search is self._spelling,
+        )
         result = self.confidence.conclude(hypotheses, settings, self._is_cut_short)
         return self._explained(result, found)
 

@@ -18,7 +18,7 @@ from offhook_tools.vocabulary.lists.people import MOST_NAME_PHONEMES, plain
 from offhook_tools.vocabulary.lists.phrases import Alphabet, Phrases
 from offhook_tools.vocabulary.lists.trees import Leaf, linkable
 
-PLACE_COST, NO_PLACE_COST = 32, 56  # of a department after "in" and its like, and after nothing
+PLACE_COST, NO_PLACE_COST = 20, 44  # of a department after "in" and its like, and after nothing
 
 
 def pack_people(

@@ -18,7 +18,7 @@ from offhook_tools.vocabulary.language import (
 )
 
 # Costs, in eighths of a nat. That of a filler keeps "umbrella" from being "um" and another entry.
-OPENING_COST, CLOSING_COST, TITLE_COST = 40, 36, 24
+OPENING_COST, CLOSING_COST, TITLE_COST = 32, 20, 16
 LETTER_COST, WORD_COST, ANY_SOUND_COST, ANY_WORD_COST = 12, 20, 28, 8
 ANY_WORD_PHONEMES = range(3, 8)  # of an unknown word after "as in"
 MOST_PHRASE_FORMS = 4
