@@ -14,7 +14,7 @@ for voice in ljspeech john; do synthesise "piper:$voice" 200 "piper-$voice"; don
 for voice in slt rms awb kal16; do synthesise "flite:$voice" 120 "flite-$voice"; done
 synthesise "kokoro:$voices" 739 kokoro
 
-offhook train -o "$out" --from "$first" --steps 17000 --pace 0.4 --seed 1 \
+offhook train -o "$out" --from "$first" --steps 16000 --pace 0.4 --seed 1 \
     --favour "$here/favoured.txt" --noise "$speech/noise/train.jsonl" --noise "$made/music.jsonl" \
     "$made/librispeech.jsonl=0.7" "$made/common-voice.jsonl=1.4" "$train/speechocean.jsonl=1.5" \
     "$train/arctic.jsonl=0.7" "$train/robotutor_stories.jsonl=0.6" "$train/robotutor_words.jsonl=4.5" \

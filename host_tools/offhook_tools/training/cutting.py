@@ -13,6 +13,7 @@ from offhook_tools.training.aligner import Utterance
 from offhook_tools.training.line import decibels
 from offhook_tools.training.word_pool import WordPool
 
+TRAILING_SHARE = 0.45  # a voice falls away more at the end of an answer than in a reading
 MOST_TRIMMED_FRAMES = 3  # of a word's start; twice as many of its end
 LABEL_LEAD_SAMPLES = 60  # a frame's window is centred this far before its hop's middle
 FADE = np.linspace(0, 1, HOP_SAMPLES, dtype=np.float32)
@@ -83,6 +84,9 @@ class Cutter:
             )
         rest = utterance.samples[start * HOP_SAMPLES - LABEL_LEAD_SAMPLES :]
         samples = rest[: (end - start) * HOP_SAMPLES].astype(np.float32)
+        if rng.random() < TRAILING_SHARE:
+            fall = np.linspace(-rng.uniform(0.2, 0.8), 1, len(samples), dtype=np.float32).clip(0)
+            samples *= decibels(-rng.uniform(0, 16)) ** fall
         samples *= decibels(-rng.triangular(0, 0, 8)) / (np.abs(samples).max() + 1)
         samples[:HOP_SAMPLES] *= FADE
         samples[-HOP_SAMPLES:] *= FADE[::-1]

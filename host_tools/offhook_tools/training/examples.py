@@ -19,11 +19,11 @@ from offhook_tools.training.word_pool import WordPool
 # Shares of the examples.
 NO_SPEECH_SHARE = 0.03
 TRIMMED_SHARE = 0.1  # like a file that an editor has cut to the word, faint edges and all
-TALKER_SHARE = 0.28
+TALKER_SHARE = 0.22
 PRELUDE_SHARE = 0.05  # a tone or music comes first
 CARRIED_SHARE = 0.25  # an earlier question has told the caller's level
-FAVOURED_SHARE = 0.1  # strings of the favoured words
-PHRASE_SHARE = 0.42  # of the examples cut from sentences; the others are separate words
+FAVOURED_SHARE = 0.07  # strings of the favoured words
+PHRASE_SHARE = 0.32  # of the examples cut from sentences; the others are separate words
 HESITATION_SHARE = 0.06  # of the examples of separate words
 EVENT_SHARE, LONG_PAUSE_SHARE = 0.15, 0.06  # of the gaps
 WARPS = np.linspace(0.86, 1.16, 31)
@@ -149,7 +149,7 @@ class ExampleMaker:
             tempo = rng.uniform(1.2, 1.6) if rng.random() < 0.1 else rng.uniform(0.75, 1.2)
             return [self.cutter.cut(utterance, index, int(rng.integers(3, 14)), tempo, False, rng)]
         tempos = (0.62, 1.15) if pool.has_sentences else (0.8, 1.35)
-        count = 1 if is_trimmed else int(rng.integers(1, 5))
+        count = 1 if is_trimmed else int(rng.integers(1, 4))
         return self._words(pool, count, 0.2, tempos, is_trimmed, rng)
 
     def _words(

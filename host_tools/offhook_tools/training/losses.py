@@ -10,7 +10,7 @@ from offhook_tools.training.batches import Batch
 from offhook_tools.training.network import Network
 from offhook_tools.training.rivals import rival_loss
 
-GUIDE_WEIGHT, KIND_WEIGHT, RIVAL_WEIGHT = 0.2, 0.4, 2.0
+GUIDE_WEIGHT, KIND_WEIGHT, RIVAL_WEIGHT = 0.2, 0.3, 3.0
 SIGN_WEIGHTS = (1.0, 0.3)
 _IGNORED = -100
 _NEVER_NATS = -30.0
