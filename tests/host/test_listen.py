@@ -114,7 +114,7 @@ def test_an_answer_with_a_hole_is_no_match(model, capsys):
     blocks = [(SPEECH[at : at + 160], at == 12_000) for at in range(0, 56_000, 160)]
     first, second = answers(Recognizer(NAMES, model=model), blocks)
     assert (first.status, first.text, second.text) == ("no-match", "", "Reception")
-    assert "audio was lost" in capsys.readouterr().err
+    assert not first.sure and "audio was lost" in capsys.readouterr().err
 
 
 def test_the_meter_shows_levels_on_a_terminal_and_notices_a_mute(monkeypatch, capsys):

@@ -66,9 +66,9 @@ class VoskServer:
             name: Vocabulary(Blob(packed), model.firmware)
             for name, packed in catalogue.vocabularies.items()
         }
-        self._idle: defaultdict[int, deque[Recognizer]] = defaultdict(lambda: deque(maxlen=_IDLE))
+        self._idle: defaultdict[bytes, deque[Recognizer]] = defaultdict(lambda: deque(maxlen=_IDLE))
 
-    def lend(self, kind: int, until: ExitStack) -> Recognizer:
+    def lend(self, kind: bytes, until: ExitStack) -> Recognizer:
         """Making one costs a quarter of what hearing a name does, so they are used again."""
         idle = self._idle[kind]
         recognizer = idle.pop() if idle else Recognizer(self.model.firmware, (kind,))
