@@ -148,6 +148,14 @@ def test_a_company_is_an_entry_and_a_nameless_contact_is_reported():
     assert pairs("a.vcf", card) == [("Acme", "+1-555-0100x2")]
 
 
+def test_other_columns_neither_refuse_a_file_nor_replace_its_numbers():
+    table = (
+        f"Number,Name,Mobile,Title,Dept\n4101,Ana Ruiz,555-0100,{'x' * 300},#N/A\n4102,Zoë Kühn,,,"
+    )
+    assert pairs("a.csv", table) == STAFF
+    assert len(read("a.csv", "Id,Name\n" + "".join(f"{at},Ana\n" for at in range(1, 40)))) == 39
+
+
 def test_gtfs_gives_each_station_once_with_its_id():
     stops = (
         "stop_id,stop_code,stop_name,stop_lat,location_type,parent_station\n"
@@ -163,8 +171,17 @@ def test_numbers_are_never_dropped_in_silence():
     table = "Name,Durchwahl\nAna Ruiz,4101\nZoë Kühn,4102\n"
     with pytest.raises(OffhookError, match="'Durchwahl' holds numbers: give --value"):
         read("a.csv", table)
+    with pytest.raises(OffhookError, match="'Durchwahl' holds numbers"):
+        read("a.csv", table + "Bo,none\n")
     assert pairs("a.csv", table, value="") == [("Ana Ruiz", ""), ("Zoë Kühn", "")]
-    for heading in ("Mobile", "Direct Dial", "Desk phone", "Tel. No.", "Office Ext."):
+    for heading in (
+        "Mobile",
+        "Direct Dial",
+        "Desk phone",
+        "Tel. No.",
+        "Phone (work)",
+        "Office Ext.",
+    ):
         assert pairs("a.csv", table.replace("Durchwahl", heading)) == STAFF
     assert pairs("a.csv", "Name,Ext,Phone\nAna Ruiz,,4101\nZoë Kühn,,4102\n") == STAFF
     read("a.csv", "Name,Ext,Home phone\nAna,1,\nZoë,,555-0100\n", remarks := [])
@@ -241,6 +258,8 @@ def test_markup_is_refused_by_saying_what_a_list_is(name, content):
     [
         ["Ruiz, Ana", "Kühn, Zoë, Jr."],
         ["Room 214", "Gate 12", "Route 66"],
+        ["Fuji X100", "Fuji X200"],
+        ["(412) 555-0100", "1-800-555-0100"],
         ["$5 Store", "$10 Store"],
         ["9:30 am", "10:15 am"],
         ["[Closed] Sales", "<b>Support</b>", "Stores"],

@@ -35,11 +35,14 @@ COMPANY = """company companyname organization organisation organizationname orga
 organization1name""".split()
 _DETAILS = {*MIDDLE, *TITLE, *SUFFIX, *DEPARTMENT, *COMPANY}
 
-_ANY_PHONE = re.compile(
-    r"(business|work|office|desk|direct|primary|main|companymain|contact|mobile|cell|home|other)?"
-    r"\d*(phone|telephone|tel|mobile|cell|number|did|ddi|direct(dial|line))\d*(number|no|value)?"
+_KIND = (
+    "(business|work|office|desk|direct|primary|main|companymain|contact|mobile|cell|home|other)?"
 )
-_LIKE_A_NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d$)[+(x]?\d[\d ()-]*\d")
+_ANY_PHONE = re.compile(
+    rf"{_KIND}\d*(phone|telephone|tel|mobile|cell|number|did|ddi|direct(dial|line))"
+    rf"\d*(number|no|value)?{_KIND}"
+)
+_LIKE_A_NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d$)[+(x]?\d[\d ()-]*\d|\+?\d+(\.\d{3,}){2,}")
 
 Row = tuple[int, list[str]]  # a line number, and cells
 
@@ -193,9 +196,9 @@ class _Finder:
 
     def phones(self) -> list[int]:
         found = [at for at in self._free if heads_phones(self._header[at])]
-        # Beside a phone column, a bare "Number" may count the rows or the staff. Or it may not.
-        if len(found) > 1 and "number" in (self.headings[at] for at in found):
-            self._only("--value", found)
+        # A bare "Number" is a switchboard's extension; but beside "Phone" it may count the staff.
+        if "number" in (self.headings[at] for at in found):
+            found = self._only("--value", [at for at in found if self._stem(at) in PHONE])
         return self._take(found)
 
     def left_over(self) -> list[int]:
@@ -210,13 +213,17 @@ class _Finder:
 
     def refuse_unclaimed_numbers(self) -> None:
         for at in self._free:
-            if all(map(_LIKE_A_NUMBER.fullmatch, filter(None, self._cells(at)))):
+            likes = [bool(_LIKE_A_NUMBER.fullmatch(cell)) for cell in self._cells(at) if cell]
+            if sum(likes) > len(likes) / 2 and not self._counts_rows(at):
                 name = repr(self._header[at].strip()[:30] or at + 1)
                 raise LineError(
                     self._line,
                     f"column {name} holds numbers: give --value {name} to return them, "
                     "or --value '' to leave them out",
                 )
+
+    def _counts_rows(self, at: int) -> bool:
+        return all(cell == str(row) for row, cell in enumerate(self._cells(at), 1))
 
     def _cells(self, at: int) -> Iterable[str]:
         return (cells[at].strip() for _, cells in self._rows if at < len(cells))

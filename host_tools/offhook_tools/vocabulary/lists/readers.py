@@ -42,8 +42,8 @@ _TABULAR = re.compile(
 )
 _NUMBERED = re.compile(r"^\d+[.)] +\D")
 _WITH_A_NUMBER = re.compile(
-    r"\D(([:=]|\s[-–—]|\.\.|\b(x|ext\.?|extension)) *\d{3,}\)?|\d{3}\)?[ .-]\d{3}[ .-]\d{4})$",
-    re.IGNORECASE,
+    r"[^\W\d].*(([:=]|\s[-–—]|\.\.|\b(x|(?i:ext\.?|extension))) *\d{3,}\)?"
+    r"|\d{3}\)?[ .-]\d{3}[ .-]\d{4})$"
 )
 
 

@@ -18,6 +18,7 @@ from offhook_tools.vocabulary.lists.columns import (
     heads_phones,
     lay_out,
 )
+from offhook_tools.vocabulary.lists.packing import MOST_TEXT_BYTES
 from offhook_tools.vocabulary.lists.phones import best_number, dialled
 from offhook_tools.vocabulary.lists.record import (
     MOST_ENTRIES,
@@ -160,7 +161,8 @@ class _RowReader:
     def _record(self) -> Record | None:
         layout = self._layout
         said = [self._cell(at) for at in layout.say]
-        first, last, company = map(self._joined, (layout.first, layout.last, layout.company))
+        first, last = self._joined(layout.first), self._joined(layout.last)
+        company = self._detail(layout.company)
         name = " ".join(said).strip() or f"{first} {last}".strip()
         nicknames = self._several(layout.nicknames)
         text = name or company or "".join(nicknames[:1])
@@ -168,8 +170,8 @@ class _RowReader:
             return None
         person = None
         if name and name != company:
-            middle, title, suffix = map(self._joined, (layout.middle, layout.title, layout.suffix))
-            department = self._joined(layout.department) or company
+            middle, title, suffix = map(self._detail, (layout.middle, layout.title, layout.suffix))
+            department = self._detail(layout.department) or company
             if first or last or title or department:
                 person = Person(first, last, middle, title, suffix, department, tuple(nicknames))
         rest = said[1:] if self._headings[layout.say[0]] in FIRST else [last]
@@ -207,6 +209,14 @@ class _RowReader:
 
     def _joined(self, indices: list[int]) -> str:
         return self._cell(indices[0]) if indices else ""
+
+    def _detail(self, indices: list[int]) -> str:
+        """A fault in a column that nobody asked for does not refuse the file."""
+        try:
+            cell = self._joined(indices)
+        except LineError:
+            return ""
+        return cell if len(cell.encode()) <= MOST_TEXT_BYTES else ""
 
     def _several(self, indices: list[int]) -> list[str]:
         parts = (part for at in indices for part in re.split(r"[;|\n]", self._cell(at)))
