@@ -1,5 +1,7 @@
 """Logistic regression, in the fixed point of the firmware's `log_odds`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
@@ -11,22 +13,31 @@ RIDGE = 0.3
 
 
 def fit_logistic(
-    features: ArrayLike, truths: ArrayLike, shares: ArrayLike, rising: slice
+    features: ArrayLike,
+    truths: ArrayLike,
+    shares: ArrayLike,
+    rising: slice,
+    falling: Sequence[int] = (),
+    offsets: ArrayLike = 0,
 ) -> NDArray[np.int64]:
-    """Q12 weights for features that start with a constant. Those in `rising` are never negative."""
+    """Q12 weights for features that start with a constant.
+
+    Those in `rising` are never negative, and those in `falling` never positive.
+    `offsets` are log-odds that each row has already.
+    """
     table, truth, share = (np.asarray(values, float) for values in (features, truths, shares))
     mean, spread = table.mean(axis=0), table.std(axis=0) + 1
     mean[0], spread[0] = 0, 1
     table = (table - mean) / spread
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        odds = table @ weights
+        odds = table @ weights + np.asarray(offsets)
         value = share @ (np.logaddexp(0, odds) - truth * odds) + RIDGE * weights @ weights / 2
         return value, (share * (expit(odds) - truth)) @ table + RIDGE * weights
 
     lowest = np.full(table.shape[1], -np.inf)
     lowest[rising] = 0
-    bounds = [(low, np.inf) for low in lowest]
+    bounds = [(low, 0 if at in falling else np.inf) for at, low in enumerate(lowest)]
     weights = minimize(loss, np.zeros(len(lowest)), jac=True, bounds=bounds).x / spread
     weights[0] -= weights @ mean
     return np.asarray(np.rint(weights * WEIGHT_ONE), np.int64)

@@ -23,8 +23,9 @@ from offhook_tools.vocabulary import load_vocabulary
 from offhook_tools.vocabulary.lists.entry import Entry
 from offhook_tools.vocabulary.loading import pack_entries
 
-STRANGER_SHARE = 0.12  # callers do say things that are not listed
+STRANGER_SHARE = 0.3  # callers do say things that are not listed
 SMALLER_LISTS = ((1, 40), (10, 8), (100, 2), (1200, 1))  # entries, and how many such lists
+SHORT_LIST, SHORT_LIST_SHARE = 10, 4  # they give few trials, and have no rivals to refuse with
 CLIPS_FOR_A_LIST = 300
 FOREIGN_CLIPS, EMPTY_CLIPS = 30, 40
 JOINED_WORDS, JOINED_CLIPS = 120, 150
@@ -92,8 +93,9 @@ def _smaller_lists(lexicon: Lexicon, task: Task, entries: Entries) -> Variants:
             padding = [one for one in others if banned.isdisjoint(map(b"".join, one.forms))]
             if chosen := [*said.values(), *padding][: max(size, len(said))]:
                 blob = Blob(pack_entries(task.name, chosen, lexicon))
-                yield replace(inside, vocabulary=blob), 1
-                yield replace(outside, vocabulary=blob), STRANGER_SHARE
+                share = SHORT_LIST_SHARE if size <= SHORT_LIST else 1
+                yield replace(inside, vocabulary=blob), share
+                yield replace(outside, vocabulary=blob), share * STRANGER_SHARE
 
 
 def _joined(lexicon: Lexicon, task: Task, entries: Entries) -> Variants:
@@ -123,5 +125,5 @@ def _joined(lexicon: Lexicon, task: Task, entries: Entries) -> Variants:
 
     two_words = Blob(pack_entries(task.name, [entry(*pair) for pair in listed], lexicon))
     yield said(listed, two_words), 1
-    yield said(unlisted, two_words), 3 * STRANGER_SHARE
+    yield said(unlisted, two_words), 2 * STRANGER_SHARE
     yield said(unlisted, task.vocabulary, halves=True), STRANGER_SHARE
