@@ -11,17 +11,17 @@ import numpy as np
 from benchmarks import table
 from benchmarks.callers import Person, say, staff, write_directory
 from benchmarks.people import PEOPLE, WAYS, Request, requests, strangers
+from benchmarks.recordings import Recordings
 from offhook_tools.audio import SAMPLE_RATE, Samples
 from offhook_tools.evaluation.mixing import gain
 from offhook_tools.evaluation.places import active_level
+from offhook_tools.evaluation.player import LINES, Lines
 from offhook_tools.kiosk.file import kiosk_of_list
-from offhook_tools.manifest import read_manifest
-from offhook_tools.model import ModelFolder
 from offhook_tools.vocabulary import load_vocabulary
 from tests.support.conversation import Conversation
 from tests.support.telephone import echo_path, keyed
 
-CALLS_A_WAY, KEYING, ASKING_FOR_HELP, UNLISTED = 68, 12, 12, 100
+CALLS_A_WAY, KEYING, ASKING_FOR_HELP, UNLISTED = 68, 12, 12, 40
 OPERATOR, TALKER_DB, ECHO_LOSS_DB, LEVEL = "0", -30, 20, 2000
 INTERRUPTING_SHARE = 0.2
 HELP = "Operator", "Operator please", "Can I speak to a person"
@@ -36,17 +36,16 @@ class Outcome(NamedTuple):
 
 
 class Switchboard:
-    def __init__(self, speech: Path, half: slice) -> None:
-        """Replies and talkers are the recordings on that `half` of their manifests' lines."""
-        model, self.people = ModelFolder(), staff(speech, PEOPLE)
+    def __init__(self, data: Recordings, lines: Lines) -> None:
+        model, self.people = data.model, staff(data.speech, PEOPLE)
         with TemporaryDirectory() as folder:
             names = load_vocabulary(model, write_directory(self.people, Path(folder, "staff.csv")))
         self.line = Conversation(kiosk_of_list(bytes(names.blob.data), model).open(model))
-        commands = read_manifest(speech / "test" / "commands.jsonl")[half]
+        commands = data.takes("commands", lines)
         self._replies = {
-            word: [one.read() for one in commands if one.text == word] for word in ("yes", "no")
+            word: [audio for clip, audio in commands if clip.text == word] for word in ("yes", "no")
         }
-        talk = [one.read() for one in read_manifest(speech / "test" / "sentences.jsonl")[half]]
+        talk = [audio for _, audio in data.takes("sentences", lines)]
         self._talk = np.concatenate([_levelled(one) for one in talk]) * gain(TALKER_DB)
 
     def ring(self, kind: str, request: Request, seed: int) -> Outcome:
@@ -74,6 +73,8 @@ class Switchboard:
             if line.is_asking("yes_or_no"):
                 return keyed("1" if is_right else "2")
             return _levelled(rng.choice(self._replies["yes" if is_right else "no"]))
+        if kind == FOR_HELP and line.is_asking("key_in"):
+            return keyed(OPERATOR)
         if kind == BY_KEYS:
             return keyed(person.extension, off_ms=200)
         if line.is_asking("key_in"):
@@ -92,22 +93,25 @@ class Switchboard:
 
 
 def script(speech: Path, people: list[Person]) -> dict[str, list[Request]]:
-    kinds = {way: requests(people, way)[:CALLS_A_WAY] for way in WAYS}
+    """None of these is among the requests on which the recogniser's settings were chosen."""
+    kinds = {way: (2 * requests(people, way)[LINES["even"]])[:CALLS_A_WAY] for way in WAYS}
     some = kinds["First Last"]
     kinds[BY_KEYS] = some[:KEYING]
     kinds[FOR_HELP] = [
-        one._replace(text=HELP[index % len(HELP)])
+        _for_nobody(one)._replace(text=HELP[index % len(HELP)])
         for index, one in enumerate(some[:ASKING_FOR_HELP])
     ]
-    unlisted = strangers(speech, people)[:UNLISTED]
-    kinds[FOR_STRANGERS] = [
-        one._replace(person=one.person._replace(extension="")) for one in unlisted
-    ]
+    unlisted = strangers(speech, people)[LINES["even"]][:UNLISTED]
+    kinds[FOR_STRANGERS] = list(map(_for_nobody, unlisted))
     return kinds
 
 
+def _for_nobody(request: Request) -> Request:
+    return request._replace(person=request.person._replace(extension=""))
+
+
 def measure(speech: Path, quick: bool) -> str:
-    switchboard = Switchboard(speech, slice(1, None, 2))
+    switchboard = Switchboard(Recordings(speech, False), "even")
     outcomes = {
         kind: [
             switchboard.ring(kind, one, seed)
@@ -122,12 +126,13 @@ def measure(speech: Path, quick: bool) -> str:
     return f"""## The attendant
 
 Scripted callers ring the attendant of {PEOPLE:,} people, with the default settings, on a simulated
-line whose prompt echoes {ECHO_LOSS_DB} dB down.
-A recorded talker is {-TALKER_DB} dB down throughout,
-and one caller in five speaks over the first prompt. Names are said by two synthetic voices that
-training never heard; "yes" and "no" are recordings of people. A caller understands every question,
-and knows the whole name and the department, which real ones may not. The time runs from the call's
-start to the transfer, without dialling. The targets are 95% right, 0.5% wrong and 12 s.
+line whose prompt echoes {ECHO_LOSS_DB} dB down. A recorded talker is {-TALKER_DB} dB down
+throughout, and one caller in five speaks over the first prompt. Names are said by two **synthetic**
+voices that training never heard, and "yes" and "no" are recordings of people. Each way of asking
+has 40 different requests, so most are made twice, against other talk and another echo. A caller
+understands every question and knows the whole name and the department, which real ones may not.
+The time runs from the call's start to the transfer, without dialling. The targets are 95% right,
+0.5% wrong and 12 s.
 
 {table(header, [_row(kind, each) for kind, each in outcomes.items()])}
 """

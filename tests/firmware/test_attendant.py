@@ -220,12 +220,7 @@ def test_a_number_keyed_with_long_pauses_is_not_taken_for_its_end(example, model
 
 @pytest.mark.parametrize(
     "name",
-    [
-        "Michael Davis",
-        "Susan Harris",
-        "Frank Moore",
-        pytest.param("Mary Thompson", marks=pytest.mark.xfail(reason="sure of Mary Johnson")),
-    ],
+    ["Michael Davis", "Susan Harris", "Frank Moore", "Mary Thompson"],
 )
 def test_a_name_that_is_not_listed_is_never_dialled_unconfirmed(example, model, name):
     line = talk(ring(example.open(model)), name)

@@ -57,5 +57,5 @@ class Conversation(Telephone):
         deadline = self.elapsed + PATIENCE_S
         while self.call.is_active and condition():
             assert self.elapsed < deadline, "the call is stuck"
-            self.wait(0.02)
+            self.wait(0.1)
         return self

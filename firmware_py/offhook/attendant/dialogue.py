@@ -23,6 +23,7 @@ NAMES, REPLIES = "names", "replies"  # the kiosk's lists
 YES, NO = "yes", "no"  # the replies' values
 
 _STEPS = ("say_name", "say_again", "spell", "key_in")  # each is the name of its prompt
+_LEAST_OFFERED = const(300)  # the confidence at which a no-match is still worth a question
 _MOST_SILENCES = const(2)  # in a row
 _MOST_REFUSALS = const(7)
 _MOST_IN_TURN = const(4)  # of the namesakes that no question parts
@@ -54,6 +55,10 @@ async def attend(call: Call) -> None:
             return
         lead = ["busy"]
     await call.say(lead + ["goodbye"])
+
+
+def _is_likely(answer: Answer) -> bool:
+    return answer.status in (SPEECH, KEYS) or answer.confidence >= _LEAST_OFFERED
 
 
 def _name_or_number(call: Call, entry: Hypothesis) -> "Prompt":
@@ -95,7 +100,10 @@ class _Dialogue:
     def _candidates(self, answer: Answer) -> "list[Hypothesis]":
         """A number counts only as a whole: no part of 412-555-0100 is extension 4125."""
         if answer.status != KEYS:
-            return answer.result.alternatives if answer.status == SPEECH else []
+            if not _is_likely(answer):
+                return []
+            self._lead = []
+            return answer.result.alternatives
         keys = answer.value
         if self._is_keying:
             named = by_keys(self._names, keys, Settings(refused=tuple(self._refused))).alternatives
@@ -140,7 +148,7 @@ class _Dialogue:
                 break
             asked.append(field)
             reply = await self._ask(["ask_" + field], NAMES, {"among": heard.namesakes})
-            if reply.status in (SPEECH, KEYS):
+            if _is_likely(reply):
                 return reply
         return None
 
@@ -178,7 +186,8 @@ class _Dialogue:
             settings["refused"] = tuple(self._refused)
         answer = await self._call.ask(self._lead + question, name, settings, keys=keys)
         self._silences = self._silences + 1 if answer.status == NO_INPUT else 0
-        is_asked_for = answer.status == SPEECH and "command" in answer.result.slots
+        heard = answer.result.alternatives
+        is_asked_for = heard and _is_likely(answer) and namesakes.is_operator(heard[0])
         is_keyed = answer.status == KEYS and answer.value == "0"
         if is_asked_for or is_keyed or self._silences == _MOST_SILENCES:
             raise _WantsOperator

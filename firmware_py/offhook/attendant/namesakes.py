@@ -26,7 +26,7 @@ def groups(
     for candidate in candidates:
         is_close = candidate.cost - candidates[0].cost <= _PLAUSIBLE_COST
         is_new = not any(candidate.sounds_like(heard) for heard, _ in found)
-        if is_close and is_new and "command" not in candidate.slots and len(found) < _MOST_GROUPS:
+        if is_close and is_new and len(found) < _MOST_GROUPS:
             alike = candidate.namesakes or [one for one in candidates if one.sounds_like(candidate)]
             people = _sample(alike, refused)
             if people:
@@ -38,7 +38,12 @@ def groups(
 def _sample(choices: "Choices | list[Hypothesis]", refused: "list[int]") -> "list[Hypothesis]":
     """Those that are not refused: all if they are few, and otherwise some from end to end."""
     stride = len(choices) // _MOST_SAMPLED + 1
-    return [one for at, one in enumerate(choices) if at % stride == 0 and one.entry not in refused]
+    some = [one for at, one in enumerate(choices) if at % stride == 0 and one.entry not in refused]
+    return [one for one in some if one.value or not is_operator(one)]
+
+
+def is_operator(heard: "Hypothesis") -> bool:
+    return "command" in heard.slots
 
 
 def best_field(call: "Call", people: "list[Slots]", asked: "list[str]") -> "str | None":
