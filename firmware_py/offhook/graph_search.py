@@ -11,7 +11,7 @@ from offhook.vocabulary import Vocabulary
 
 _TOKENS = const(128)
 _LEAST_RIVALS = const(8)  # word sequences that one node may hold
-SMALL_CHOICE = const(24)  # the word penalty rises with each doubling past this many words
+SMALL_CHOICE = const(48)  # the word penalty rises with each doubling past this many words
 _LARGEST_CHOICE = const(1024)  # and up to this many
 _GO_ON_MARGIN = const(32)
 _READINGS_PER_RIVAL = const(2)  # bounds the work, where many sentences mean the same

@@ -17,7 +17,6 @@ from offhook_tools.vocabulary.language import read_letters
 
 STRINGS = ("digits", "code")  # and yesno: their words carry their values, so they need no scope
 CHECKED = ("date", "time")
-WORD_FOR_LETTER_COST = 2 * COST_PER_NAT  # "Bravo", beside "B"
 EXAMPLE_COST = 2 * COST_PER_NAT  # "as in Bob"
 REPEAT_COST = 4 * COST_PER_NAT  # "double B"
 
@@ -80,7 +79,7 @@ class BuiltIns:
             capital = letter.upper()
             example = unreported(words + letters.examples.get(letter, []))
             explained = Choice(((in_turn(unreported(letters.joiners), example), EXAMPLE_COST),))
-            options += [any_of(names, capital), any_of(words, capital, WORD_FOR_LETTER_COST)]
+            options.append(any_of(names + words, capital))
             options.append(in_turn(one_of(any_of(names, capital)), explained))
             for word, times in letters.repeats.items():
                 runs[word].append(any_of(names, capital * times))
