@@ -64,17 +64,23 @@ def test_a_packed_list_is_no_more_readable_than_its_source(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
-    [(RECOGNIZE, ""), (("demo",), ""), (("evaluate",), 'pip install ".[evaluate]"')],
+    [
+        (RECOGNIZE, ""),
+        (("demo",), ""),
+        (("say", "hello", "-o", "a.wav"), ""),
+        (("compile", NAMES, "-o", "a.bin"), ""),
+        (("evaluate",), 'pip install ".[evaluate]"'),
+    ],
 )
-def test_the_base_install_is_enough_or_the_extra_is_named(arguments, complaint):
+def test_the_base_install_is_enough_or_the_extra_is_named(arguments, complaint, tmp_path):
     script = """
 import sys
-sys.modules.update(dict.fromkeys("jiwer matplotlib numba onnx scipy torch".split()))
+sys.modules.update(dict.fromkeys("jiwer matplotlib numba onnx pydantic rich scipy torch".split()))
 from offhook_tools.cli.main import main
 main()
 """
     done = subprocess.run(
-        [sys.executable, "-c", script, *arguments], capture_output=True, text=True
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True, cwd=tmp_path
     )
     assert done.returncode == bool(complaint)
     assert not complaint or (complaint in done.stderr and done.stderr.count("\n") == 1)

@@ -61,16 +61,7 @@ def run(command: Callable[..., None], name: str, words: list[str]) -> None:
 
 
 def _marker(parameter: Parameter) -> Any:
-    marker = parameter.annotation.__metadata__[0]
-    if type(marker).__module__.startswith("typer"):  # until every command has left it
-        names = [one for one in (marker.default, *(marker.param_decls or ())) if type(one) is str]
-        return (Option if "Option" in type(marker).__name__ else Argument)(
-            *names,
-            help=marker.help,
-            min=-inf if marker.min is None else marker.min,
-            max=inf if marker.max is None else marker.max,
-        )
-    return marker
+    return parameter.annotation.__metadata__[0]
 
 
 def _options(group: Group) -> dict[str, Parameter]:
