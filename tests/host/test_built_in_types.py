@@ -142,6 +142,8 @@ def test_made_up_answers(lexicon, grammar, name):
         time | 2500 |
         phone | 4125550100*23 | 4125550100x23
         phone | 41255 |
+        phone | 14125550100 | 14125550100
+        phone | 24125550100 |
         code:X99 | 123 | 123
         code:A99 | 123 |
         code:A99 | # |

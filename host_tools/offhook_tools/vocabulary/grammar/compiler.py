@@ -10,7 +10,7 @@ from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.vocabulary.grammar import syntax
 from offhook_tools.vocabulary.grammar.built_in import BuiltIns
 from offhook_tools.vocabulary.grammar.jsgf import read_jsgf
-from offhook_tools.vocabulary.grammar.names import NAMES, is_built_in
+from offhook_tools.vocabulary.grammar.names import NAMES, is_built_in, parse_name
 from offhook_tools.vocabulary.grammar.packing import pack_graph
 from offhook_tools.vocabulary.grammar.sources import Sources, within_limit
 from offhook_tools.vocabulary.grammar.srgs.linker import Linker
@@ -23,10 +23,11 @@ def compile_grammar(source: str | Path, lexicon: Lexicon) -> bytes:
     """`source` is a JSGF or SRGS file or, if it is a string, perhaps a built-in grammar's name."""
     sources, built_ins, path = Sources(lexicon), BuiltIns(lexicon), Path(source)
     if isinstance(source, str) and is_built_in(source):
-        root = built_ins.answer(source)
-    elif not path.suffix and not os.path.exists(source):
+        is_digits = parse_name(source).kind in ("digits", "phone")
+        return _compile(built_ins.answer(source), lexicon, source, is_digits)
+    if not path.suffix and not os.path.exists(source):
         raise OffhookError(f"{source}: no such file; the built-in grammars are {NAMES}")
-    elif path.suffix.lower() in (".abnf", ".grxml", ".xml") or re.match(
+    if path.suffix.lower() in (".abnf", ".grxml", ".xml") or re.match(
         _SRGS_START, sources.read(path)[:4096].replace(b"\0", b"")
     ):
         root = Linker(sources, built_ins.part).read(path)
@@ -43,9 +44,9 @@ def compile_word_loop(phrases: Sequence[str], lexicon: Lexicon) -> bytes:
     return _compile(syntax.Repeat(syntax.one_of(*words)), lexicon, "the phrases")
 
 
-def _compile(root: syntax.Expansion, lexicon: Lexicon, name: str) -> bytes:
+def _compile(root: syntax.Expansion, lexicon: Lexicon, name: str, is_digits: bool = False) -> bytes:
     words = build_word_graph(root, name)
     try:
-        return pack_graph(words, lexicon.inventory)
+        return pack_graph(words, lexicon.inventory, is_digits)
     except OffhookError as error:
         raise OffhookError(f"{name}: {error}") from error

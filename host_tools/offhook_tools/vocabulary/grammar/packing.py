@@ -39,10 +39,11 @@ class _Path:
     word_ends: tuple[int, ...] = ()  # within it, in phonemes
 
 
-def pack_graph(words: WordGraph, inventory: Inventory) -> bytes:
+def pack_graph(words: WordGraph, inventory: Inventory, is_digits: bool = False) -> bytes:
+    """A string of digits, which also takes keys, has a confidence rule of its own."""
     if len(inventory.phonemes) > beam.ANY:
         raise OffhookError(f"grammars need a model with at most {beam.ANY} phonemes")
-    return _Packer(words).pack(inventory)
+    return _Packer(words).pack(inventory, is_digits)
 
 
 class _Packer:
@@ -59,7 +60,7 @@ class _Packer:
         self._branches: dict[tuple[tuple[int, int, int], ...], int] = {}  # each node's first arc
         self._open_states = _open_states(words)
 
-    def pack(self, inventory: Inventory) -> bytes:
+    def pack(self, inventory: Inventory, is_digits: bool) -> bytes:
         jumps = [jump for jumps in self._jump_sets for jump in jumps]
         self._arcs = [[-1, beam.JUMP, self._jump_output(jump)] for jump in jumps]
         for jump_set, first in self._jump_sets.items():
@@ -78,7 +79,7 @@ class _Packer:
         spoken = {_identity(s.word) for steps in trees for s in steps if _is_spoken(s.word)}
         layout = [names[self._nodes[START]], max(len(spoken), 1), _widest_choice(self._words)]
         if KEYS_START in self._nodes:
-            layout.append(names[self._nodes[KEYS_START]])
+            layout += [names[self._nodes[KEYS_START]], is_digits]
         writer.add_integers("inventory", [inventory.checksum])
         writer.add_integers("layout", layout)
         return writer.finish()
