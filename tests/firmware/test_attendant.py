@@ -150,6 +150,11 @@ def test_no_tries_the_next_and_nothing_refused_comes_again(line_of):
     assert line.dialled == ["0"]
 
 
+def test_a_number_that_begins_with_1_is_no_yes(line):
+    assert not talk(line, "John Reed", "1234").dialled
+    assert line.is_asking("yes_or_no")
+
+
 def test_it_falls_back_to_spelling(line):
     talk(line, "umbrella stand", "umbrella stand", "H, E, N, D, E, R, S, O, N", "yes")
     assert (names_asked(line)[2], line.dialled) == ("spell", ["4125"])

@@ -9,7 +9,6 @@ from micropython import const
 from offhook.attendant import namesakes
 from offhook.attendant.extensions import EXTENSIONS_FILE, is_extension
 from offhook.call import KEYS, NO_INPUT, SPEECH, Answer, Call
-from offhook.call.keys import MOST_KEYS
 from offhook.keypad import by_keys
 from offhook.result import Hypothesis, Settings
 
@@ -24,6 +23,7 @@ YES, NO = "yes", "no"  # the replies' values
 
 _STEPS = ("say_name", "say_again", "spell", "key_in")  # each is the name of its prompt
 _LEAST_OFFERED = const(300)  # the confidence at which a no-match is still worth a question
+_ONE_KEY = {"between_keys_ms": 1000}  # but waited out: the 1 of 1234 is no yes
 _MOST_SILENCES = const(2)  # in a row
 _MOST_REFUSALS = const(7)
 _MOST_IN_TURN = const(4)  # of the namesakes that no question parts
@@ -161,7 +161,7 @@ class _Dialogue:
         question.append("?")
         hint = self._is_keying
         for _ in range(2):
-            reply = await self._ask(question + ["yes_or_no"] * hint, REPLIES, {}, keys=1)
+            reply = await self._ask(question + ["yes_or_no"] * hint, REPLIES, dict(_ONE_KEY))
             if reply.value in (YES, "1"):
                 call.note_confirmation(answer, entry, True)
                 return True
@@ -178,13 +178,11 @@ class _Dialogue:
             raise _WantsOperator
         return False
 
-    async def _ask(
-        self, question: "Prompt", name: str, settings: "dict[str, Any]", keys: int = MOST_KEYS
-    ) -> Answer:
+    async def _ask(self, question: "Prompt", name: str, settings: "dict[str, Any]") -> Answer:
         settings["operator"] = True
         if name == NAMES:
             settings["refused"] = tuple(self._refused)
-        answer = await self._call.ask(self._lead + question, name, settings, keys=keys)
+        answer = await self._call.ask(self._lead + question, name, settings)
         self._silences = self._silences + 1 if answer.status == NO_INPUT else 0
         heard = answer.result.alternatives
         is_asked_for = heard and _is_likely(answer) and namesakes.is_operator(heard[0])
