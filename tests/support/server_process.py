@@ -84,8 +84,8 @@ class Server:
         raise AssertionError(f"the server ended without saying {words!r}: {self.log}")
 
     def worker_ids(self):
-        tasks = Path(f"/proc/{self.process.pid}/task").iterdir()
-        return [int(word) for task in tasks for word in (task / "children").read_text().split()]
+        main_thread = Path(f"/proc/{self.process.pid}/task/{self.process.pid}")
+        return list(map(int, (main_thread / "children").read_text().split()))
 
     def cpu_seconds(self):
         return sum(int(text.split()[0]) for text in self._about_processes("schedstat")) / 1e9
