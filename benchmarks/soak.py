@@ -39,7 +39,8 @@ def measure(speech: Path, quick: bool) -> str:
     ]
     return (
         "## An hour of calls\n\n"
-        f"The 10,000-name kiosk on the emulator, in a 256 KB heap. A round of {per_round} scripted "
+        "The attendant with 10,000 people on the emulator, in a 384 KB heap. "
+        f"A round of {per_round} scripted "
         "callers repeats with 2 s between calls: they speak, interrupt, key, and ask for people "
         "who are not listed. `ticks_ms` wraps half-way. All of the firmware is run, and only "
         "waiting is skipped. No physical board was used.\n\n" + table(["", "Measured"], rows)

@@ -10,4 +10,5 @@ async def run(call: Call) -> None:
     while silences < MOST_SILENCES:
         answer = await call.ask("beep", "entries")
         silences = silences + 1 if answer.status == NO_INPUT else 0
-        call.show(answer.text)
+        if not answer.is_secret:  # a board's display is its log
+            call.show(answer.text)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from littlefs import UserContext
 
@@ -14,6 +15,7 @@ from offhook_tools.boards.image import ImageDisk, file_system
 from offhook_tools.boards.release import chosen_kiosk, make_release
 from offhook_tools.boards.update import Update
 from offhook_tools.emulator.rehearsal import STAND_IN_HEAP_BYTES, Caller, emulated_board, rehearse
+from offhook_tools.evaluation.mixing import speech_span
 from offhook_tools.kiosk.file import load_kiosk
 from offhook_tools.resources import EXAMPLES
 from offhook_tools.vocabulary import load_vocabulary, vocabulary_of_texts
@@ -135,7 +137,7 @@ async def run(call):
 """
 
 
-@pytest.mark.parametrize(("stall_ms", "is_lost"), [(250, False), (420, True), (3000, True)])
+@pytest.mark.parametrize(("stall_ms", "is_lost"), [(400, False), (620, True), (3000, True)])
 def test_an_overrun_is_inferred_and_gives_no_answer(model, release_of, stall_ms, is_lost):
     caller = Caller().lift().answer(NAME).wait(12_000 if is_lost else 3000).hang_up()
     run = rehearse(file_system(PICO2, release_of(STALLING % stall_ms)), model, caller)
@@ -158,6 +160,46 @@ def test_the_stand_ins_object(model, release_of, statement, ending):
     assert rehearse(image, model, Caller().lift().wait(1000)).end["event"] == ending
 
 
+def test_on_hook_the_converters_stop_and_the_first_word_is_still_heard(model, release_of):
+    application = """
+import machine
+assert not any(machine._running)
+async def run(call):
+    await call.ask([], "entries", {"threshold": 0})
+"""
+    word = NAME[speech_span(NAME).start :]
+    caller = Caller()
+    for _ in range(2):
+        caller.wait(5000).lift().wait(80).say(word).wait(2000).hang_up()
+    image = file_system(PICO2, release_of(application))
+    assert [one["text"] for one in rehearse(image, model, caller).all("answer")] == [
+        "David Thompson"
+    ] * 2
+    bouncing = Caller().lift().hang_up()
+    short, long = (rehearse(image, model, bouncing.wait(ms)) for ms in (100, 20_000))
+    assert not long.all("begin")
+    passed_ms, slept_ms = (long.end[name] - short.end[name] for name in ("audio_ms", "slept_ms"))
+    assert 0.98 * passed_ms < slept_ms < passed_ms
+    assert long.end["converters_running"] == 0
+
+
+def test_the_echo_keeps_its_delay_from_one_question_to_the_next(model, release_of):
+    application = """
+async def run(call):
+    call.slip = lambda: call.show("slip")
+    for _ in range(3):
+        await call.ask("beep", "entries", {"threshold": 0})
+"""
+    caller = Caller().lift().answer(NAME).answer(NAME).answer(NAME).wait(2000).hang_up()
+    run = rehearse(file_system(PICO2, release_of(application)), model, caller)
+    assert [one["text"] for one in run.all("answer")] == ["David Thompson"] * 3
+    assert not run.all("show")
+    sounding = np.flatnonzero(run.played)
+    starts = sounding[np.diff(sounding, prepend=-8000) > 4000]
+    assert len(starts) == 3
+    assert len(set(starts % 160)) == 1
+
+
 ASKING = "async def run(call):\n    await call.ask('beep', 'entries', keys=1)\n"
 
 
@@ -170,7 +212,7 @@ def test_a_boot_loop_falls_back(model, release_of):
         assert run.end["event"] == "watchdog"
         flash = run.flash
     run = rehearse(flash, model, Caller().lift().answer(KEY).hang_up(), after_watchdog=True)
-    assert run.all("boot")[0]["release"] == good.manifest.name
+    assert run.all("boot")[0]["release"] == good.listing.name
     assert run.all("answer")[0]["value"] == "1"
 
 
@@ -188,12 +230,12 @@ def test_an_update_that_fails_every_caller_is_given_up(model, release_of):
 def test_an_update_that_serves_a_caller_is_kept(model, listed, release_of):
     example = load_kiosk(EXAMPLES / "kiosk" / "kiosk.toml", model)  # the fullest heap
     new = make_release(PICO2, model, example)
-    caller = Caller().lift().await_sound().wait(1500).say(keyed("4107")).wait(300).hang_up()
+    caller = Caller().lift().await_sound().wait(1500).say(keyed("4107#")).wait(300).hang_up()
     run = rehearse(updated(file_system(PICO2, release_of(ASKING)), new), model, caller.wait(500))
-    assert (run.all("error"), run.end["event"]) == ([], "reset")
-    assert state_of(run.flash)["good"] == new.manifest.name
+    assert (run.all("error"), run.end["event"]) == ([], "end")
+    assert state_of(run.flash)["good"] == new.listing.name
     run = rehearse(run.flash, model, caller, after_watchdog=True)
-    assert run.all("boot")[0]["release"] == new.manifest.name
+    assert run.all("boot")[0]["release"] == new.listing.name
     assert (run.all("answer")[0]["value"], run.end["event"]) == ("4107", "end")
 
 
@@ -214,7 +256,7 @@ def test_flash_sends_a_new_list_and_refuses_a_truncated_one(model, listed, tmp_p
     old = make_release(load_board("emulator"), model, listed)
     with emulated_board(model, file_system(PICO2, old)) as board:
         done = flash(tmp_path / "new.bin")
-        assert "sending vocabulary/entries (4 KB)\nself-test passed: real-time load" in done.stderr
+        assert "sending vocabulary/entries (8 KB)\nself-test passed: real-time load" in done.stderr
         assert done.returncode == 0
         refused = flash(tmp_path / "cut.bin")
         assert (refused.returncode, "cut.bin: damaged" in refused.stderr) == (1, True)
@@ -223,5 +265,5 @@ def test_flash_sends_a_new_list_and_refuses_a_truncated_one(model, listed, tmp_p
         content, model, Caller().lift().answer(read_audio(DEMO / "maria-garcia.wav")).wait(1500)
     )
     assert run.all("boot")[0]["release"] in done.stderr
-    assert run.all("boot")[0]["release"] != old.manifest.name
+    assert run.all("boot")[0]["release"] != old.listing.name
     assert run.all("answer")[0]["source"] == "speech"

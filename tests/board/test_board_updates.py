@@ -2,6 +2,8 @@
 
 import io
 import random
+from dataclasses import replace
+from itertools import islice
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +11,7 @@ from littlefs import LittleFSError, UserContext
 
 from offhook.board import boot
 from offhook_tools.boards.image import ImageDisk
-from offhook_tools.boards.manifest import Release
+from offhook_tools.boards.store import Release
 from offhook_tools.boards.update import Update, flash_bytes
 from offhook_tools.errors import OffhookError
 
@@ -144,6 +146,21 @@ def test_file_by_file_where_two_sets_do_not_fit(board):
     assert [len(changed) for changed in seen] == [0, 1, 2, 4]
 
 
+def test_new_firmware_is_switched_before_any_file_that_only_it_may_read(board):
+    def with_firmware(files, version):
+        return replace(files, files=files.files | {"offhook/blob.mpy": bytes([version]) * 4000})
+
+    old = with_firmware(release(), 0)
+    new = with_firmware(release(model=1, names=1, prompts=1, application=1), 1)
+    before = installed(old, blocks=50)
+    done = updated(before, new)
+    assert done.update.is_file_by_file
+    for content in islice(power_cuts(before, done.writes), 0, None, 3):
+        files = board(content).start()
+        assert files == old.files or files["offhook/blob.mpy"] == new.files["offhook/blob.mpy"]
+    assert board(done.content).start() == new.files
+
+
 def test_a_list_of_another_format_is_never_given_to_the_old_application(board):
     before = installed(release(), blocks=48)
     new = release(model=1, names=1, prompts=1, application=1, form="list-2")
@@ -204,7 +221,7 @@ def test_a_boot_loop_falls_back_to_the_last_good_release(board):
         assert looping.start(was_watchdog=True) == release(application=2).files
     before, looping.flash.writes = looping.content, []
     assert looping.start(was_watchdog=True) == release().files
-    assert looping.state.fields["rejected"] == release(application=2).manifest.name
+    assert looping.state.fields["rejected"] == release(application=2).listing.name
     for content in power_cuts(before, looping.flash.writes):
         assert board(content).start(was_watchdog=True) == release().files
 

@@ -8,15 +8,17 @@ import sys
 import pytest
 from littlefs import UserContext
 
-from offhook.board.boot import STATE, STORE
+from offhook.board.boot import STATE, STORE, WIRING
 from offhook_tools.boards.config import board_names, load_board
 from offhook_tools.boards.image import ImageDisk
-from offhook_tools.boards.manifest import Manifest
 from offhook_tools.boards.package import PACKAGE_FILE, package_json
+from offhook_tools.boards.release import chosen_kiosk, make_release
+from offhook_tools.boards.store import Listing
 from offhook_tools.errors import OffhookError
 from offhook_tools.resources import BOARD_CONFIGS, EXAMPLES
 from offhook_tools.vocabulary.lists.entry import Entry
 from offhook_tools.vocabulary.lists.packing import pack_list
+from offhook_tools.vocabulary.source import Source
 
 NAMES = EXAMPLES / "demo" / "names.txt"
 
@@ -30,7 +32,7 @@ def test_the_shipped_boards_are_valid():
     assert [load_board(name).name for name in board_names()] == [
         "emulator",
         "pico2",
-        "pyboard-d",
+        "pico2-w",
         "teensy41",
     ]
 
@@ -55,7 +57,8 @@ def test_the_emulator_has_the_limits_and_pins_of_a_pico2():
         ("size_kb = 3072", "size_kb = 3070", "multiple of 4"),
         ("armv7emsp", "armv6m", "micropython.arch"),
         ("uf2_family", "# ", "go together"),
-        ("in_place = true", "in_place = true\nromfs_kb = 64", "neither in_place"),
+        ("in_place = true", "in_place = false\nromfs_kb = 2048", "no longer supported"),
+        ("uart = 0", 'uart = 0\ncountry = "England"', "no country 'England': there are at au"),
         ("[wiring]", "[wiring", "line"),
     ],
 )
@@ -71,33 +74,48 @@ def test_an_unknown_board_lists_the_known():
         load_board("pico")
 
 
+def test_the_pyboard_is_refused_with_the_reason():
+    with pytest.raises(OffhookError, match="no longer supported.*cannot pass the self-test"):
+        load_board("pyboard-d")
+
+
+def test_the_country_gives_the_board_its_busy_tones(model):
+    kiosk = chosen_kiosk(model, Source(NAMES))
+    for country, cadences in ((None, []), ("IN", [[750, 750], [250, 250]])):
+        release = make_release(load_board("pico2", country), model, kiosk)
+        assert json.loads(release.files[WIRING])["busy_cadences"] == cadences
+
+
 def test_a_new_board_is_one_file(tmp_path):
     text = (BOARD_CONFIGS / "pico2.toml").read_text()
     (tmp_path / "slow.toml").write_text(text.replace("clock_mhz = 150", "clock_mhz = 48"))
-    boards = ["pico2", "teensy41", "pyboard-d", tmp_path / "slow.toml"]
+    boards = ["pico2", "teensy41", "pico2-w", tmp_path / "slow.toml"]
     done = offhook("boards", "--list", NAMES, "--json", *(f"--board={name}" for name in boards))
-    pico2, teensy, pyboard, slow = map(json.loads, done.stdout.splitlines())
+    pico2, teensy, wireless, slow = map(json.loads, done.stdout.splitlines())
     assert (pico2["lines"], pico2["problems"]) == (1, [])
     assert teensy["lines"] > 1
-    assert (pyboard["lines"], pyboard["problems"]) == (1, [])
-    assert pyboard["romfs_bytes"] > pyboard["flash_bytes"]
+    assert (wireless["lines"], wireless["problems"]) == (1, [])
     assert (slow["board"], slow["lines"]) == ("slow", 0)
     assert "48 MHz" in slow["problems"][0]
 
 
-def test_the_image_is_a_pico2s_whole_file_system(tmp_path, model):
-    assert offhook("image", "--list", NAMES, "-o", tmp_path / "a.uf2").returncode == 0
+@pytest.mark.parametrize(
+    ("board", "address", "blocks"), [("pico2", 0x10100000, 768), ("pico2-w", 0x10180000, 640)]
+)
+def test_the_image_is_the_boards_whole_file_system(tmp_path, model, board, address, blocks):
+    done = offhook("image", "--board", board, "--list", NAMES, "-o", tmp_path / "a.uf2")
+    assert done.returncode == 0
     uf2, flash = (tmp_path / "a.uf2").read_bytes(), bytearray()
     for number, start in enumerate(range(0, len(uf2), 512)):
         assert uf2[start : start + 8] + uf2[start + 508 : start + 512] == b"UF2\nWQ]\x9e0o\xb1\n"
         header = struct.unpack_from("<6I", uf2, start + 8)
-        assert header == (0x2000, 0x10100000 + 256 * number, 256, number, 12_288, 0xE48BFF57)
+        assert header == (0x2000, address + 256 * number, 256, number, 16 * blocks, 0xE48BFF57)
         flash += uf2[start + 32 : start + 288]
     assert flash[8:16] == b"littlefs"
-    assert struct.unpack_from("<3I", flash, 20) == (0x00020001, 4096, 768)
+    assert struct.unpack_from("<3I", flash, 20) == (0x00020001, 4096, blocks)
     disk = ImageDisk(UserContext(buffer=flash))
-    manifest = Manifest.parse(disk.read(f"{STORE}/{json.loads(disk.read(STATE))['current']}"))
-    assert disk.read(f"{STORE}/{manifest.files['model']}") == model.board_file
+    listing = Listing.parse(disk.read(f"{STORE}/{json.loads(disk.read(STATE))['current']}"))
+    assert disk.read(f"{STORE}/{listing.files['model']}") == model.board_file
     assert str(EXAMPLES).encode() not in flash
 
 

@@ -124,7 +124,7 @@ def test_a_number_is_one_string_however_it_comes(asking):
 
 @pytest.mark.parametrize("is_message_first", [False, True])
 def test_a_key_that_comes_both_ways_counts_once(asking, is_message_first):
-    line = asking("question", "digits").lift()
+    line = asking("question", "names").lift()
     for key in "4417#":
         if is_message_first:
             line.call.press(key)
@@ -135,7 +135,7 @@ def test_a_key_that_comes_both_ways_counts_once(asking, is_message_first):
 
 
 def test_keys_end_at_a_wait(asking):
-    line = asking("question", "digits", {"between_keys_ms": 1000}).lift()
+    line = asking("question", "names", {"between_keys_ms": 1000}).lift()
     line.send(keyed("12", off_ms=800)).wait(5)
     assert line.answer.value == "12"
     assert line.elapsed == pytest.approx(1.95, abs=0.1)
@@ -384,7 +384,7 @@ def test_an_applications_error_is_reported_and_the_next_caller_served(telephone,
 
 
 def test_a_secret_stays_out_of_the_log(asking):
-    line = asking([], "digits", keys=4, secret=True).lift().send(keyed("7391")).wait(1)
+    line = asking([], "names", keys=4, secret=True).lift().send(keyed("7391")).wait(1)
     assert line.answer.value == "7391"
     assert "7391" not in json.dumps(line.events)
 

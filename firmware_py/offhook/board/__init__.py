@@ -1,4 +1,4 @@
-"""A kiosk on a board: `boot` picks a release, and `service` answers the handset for ever."""
+"""A board: `boot` picks a release, which answers a `handset` or listens to a `microphone`."""
 
 # Each import inside another takes 1 KB of a stack that may be 8 KB, so the deepest go first.
 for _name in ("offhook.kernels", "offhook.recognizer", "offhook.call"):

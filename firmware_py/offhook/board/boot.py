@@ -1,6 +1,6 @@
 """A board's `main.py`: start the current release, or the last good one if that keeps failing.
 
-Every file is stored under its checksum, and a release is a stored manifest from names to
+Every file is stored under its checksum, and a release is a stored table from names to
 checksums. The state file names the current release, so one write of it is a whole update.
 This module imports nothing of offhook, because it runs before there is an offhook to import.
 """
@@ -52,8 +52,7 @@ class Release:
             self._check(self.path(file))
 
     def path(self, name: str) -> str:
-        stored = self.files[name]  # a checksum; in ROMFS, a whole path that ends in one
-        return stored if "/" in stored else self._store + stored
+        return self._store + self.files[name]
 
     def activate(self) -> None:
         import vfs

@@ -1,21 +1,30 @@
 """The I2S ADC and DAC at 8 kHz, kept in step.
 
-MicroPython buffers both, but says nothing when the input's buffer overflows or the output's runs
-dry. Both are worked out here from the clock. Nothing may write to flash between `start` and
-`stop`: a write turns interrupts off, and the receiving DMA would run past its buffer.
+MicroPython buffers both, but spins while it waits for input, and says nothing when the input's
+buffer overflows or the output's runs dry. So all three are worked out here from the clock.
+
+Each step's reply has a fixed place in the output, `lead_ms` after the step, which keeps the echo's
+delay the same to the sample. That is too short to outlast the recogniser's slow steps, but nothing
+is played during those, so silence is queued ahead for them.
+
+Nothing may write to flash between `start` and `stop`: a write turns interrupts off, and the
+receiving DMA would run past its buffer.
 """
 
 import gc
+import sys
 from array import array
-from time import ticks_diff, ticks_ms
+from time import sleep_ms, ticks_diff, ticks_ms, ticks_us
 
+import machine
 import micropython
 from machine import I2S, Pin
 from micropython import const
 
-from offhook.buffers import int16s
-from offhook.call import STEP_MS, STEP_SAMPLES
-from offhook.viper import ptr32
+from offhook.buffers import int16s, int32s
+from offhook.call import STEP_MS, STEP_SAMPLES, Call
+from offhook.call.echo import is_sound
+from offhook.viper import ptr16, ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,80 +32,123 @@ if TYPE_CHECKING:
 
 _INPUT_BYTES_PER_MS = const(64)  # every port receives 32-bit stereo, whatever it is asked for
 _OUTPUT_BYTES_PER_MS = const(16)
-_MARGIN_MS = const(6)  # the DMA hands over 2 ms at a time, and the clock ticks in ones
+_MARGIN_MS = const(6)  # the DMA hands over 2 or 4 ms at a time, and the clock ticks in ones
 _WAITED_MS = const(4)  # a read that takes this long was waiting, not just copying
+_CUSHION_MS = const(240)  # a block of the network, and then an answer
 
 
 class Converters:
     def __init__(self, wiring: "dict[str, Any]") -> None:
+        """With no "dac" in `wiring` there is only the input."""
         self._wiring = wiring
+        self._words = int32s(STEP_SAMPLES)
+        self._shift = 16 - wiring.get("gain_db", 0) // 6
         self._silence = int16s(STEP_SAMPLES)
         self._capacity_ms: int = wiring["buffer_ms"]
-        self.lead_ms: int = wiring["lead_ms"]
-        self.delay_ms = self.lead_ms  # from hearing a step to playing its reply
+        self._lead_ms: int = wiring["lead_ms"]
         self.longest_backlog_ms = 0
+        self.slept_us = 0  # in the last read
         self._adc: Any = None
         self._dac: Any = None
         self._input_bytes = self._capacity_ms * _INPUT_BYTES_PER_MS
-        # Room for all that can be late, so that a write never waits.
-        self._output_bytes = (self._capacity_ms + 2 * STEP_MS) * _OUTPUT_BYTES_PER_MS
-        # Holds a place for the driver's buffers while loading breaks the heap up.
-        self._room: bytearray | None = bytearray(self._input_bytes + self._output_bytes + 2048)
+        # Room for all that can be queued, so that a write never waits.
+        self._output_bytes = (max(self._lead_ms, _CUSHION_MS) + 3 * STEP_MS) * _OUTPUT_BYTES_PER_MS
+        self._room: bytearray | None = None
+        self.stop()
 
-    def start(self) -> None:
+    def start(self, is_stereo: bool = False) -> None:
+        """The input begins to fill. Stereo is for `read_words` only."""
         self._room = None
         gc.collect()
         gc.threshold(-1)  # loading is over: see boot.py
-        self._adc = _open(self._wiring["adc"], I2S.RX, self._input_bytes)
-        self._dac = _open(self._wiring["dac"], I2S.TX, self._output_bytes)
+        wiring = self._wiring
+        if "dac" in wiring:
+            self._dac = _open(wiring["dac"], I2S.TX, 16, I2S.MONO, self._output_bytes)
+        channels = I2S.STEREO if is_stereo else I2S.MONO
+        self._adc = _open(wiring["adc"], I2S.RX, 32, channels, self._input_bytes)
+        if sys.platform == "rp2":
+            from offhook.board.rp2_clocks import mend
+
+            mend(machine.mem32, wiring["adc"]["sck"])
         self._backlog_ms = 0  # of unread input at `_read_at`
         self._read_at = ticks_ms()
 
     def stop(self) -> None:
+        """With no clocks, the converters power themselves down."""
         for bus in (self._adc, self._dac):
             if bus:
                 bus.deinit()
+        self._adc = self._dac = None
+        if not self._room:  # holds a place for the driver's buffers, as the heap breaks up
+            self._room = bytearray(self._input_bytes + self._output_bytes)
 
     def read(self, samples: "array[int]") -> bool:
-        """Wait for one step of input. False if audio was lost before it."""
+        """Sleep until there is a step of input. False if audio was lost before it."""
         backlog_ms = self._lateness_ms()
         if backlog_ms > self.longest_backlog_ms:
             self.longest_backlog_ms = backlog_ms
         is_whole = backlog_ms < self._capacity_ms - _MARGIN_MS
         if not is_whole:  # the buffer holds stale audio and then a gap: start afresh
-            while not self._read(samples):
+            while not self._read():
                 pass
-        self._read(samples)
+        before = ticks_us()
+        early_ms = STEP_MS - 1 - self._lateness_ms()
+        if early_ms > 0:
+            sleep_ms(early_ms)
+        self.slept_us = ticks_diff(ticks_us(), before)
+        self._read()
+        _narrow(samples, self._words, self._shift, STEP_SAMPLES)
         return is_whole
 
-    def begin_output(self) -> None:
-        """Queue the silence that lets the output ride out the recogniser's busy steps."""
-        self.delay_ms = self._lateness_ms()
-        self._is_sounding = False
-        while self.delay_ms < self.lead_ms:
-            self._dac.write(self._silence)
-            self.delay_ms += STEP_MS
+    def read_words(self, words: "array[int]") -> None:
+        """The input as it comes, 32 bits to a sample."""
+        self._adc.readinto(words)
 
-    def write(self, samples: "array[int]") -> bool:
-        """Queue the reply to the step just read. False if a sound was broken by a gap."""
-        was_sounding, self._is_sounding = self._is_sounding, bool(_is_sound(samples, STEP_SAMPLES))
-        late_ms = self._lateness_ms()
-        ran_dry = late_ms > self.delay_ms
-        if ran_dry:
-            self.delay_ms = late_ms
-        if self._is_sounding or self.delay_ms < self.lead_ms + STEP_MS:
+    def write(self, samples: "array[int] | memoryview") -> None:
+        if self._dac:
             self._dac.write(samples)
-        else:  # win back the time lost by running dry, where it cannot be heard
-            self.delay_ms -= STEP_MS
-        return not (ran_dry and was_sounding and self._is_sounding)
+
+    def begin_output(self) -> None:
+        """The output is empty: queue silence up to the first step that it is not too late for."""
+        late_ms = self._lateness_ms()
+        self._queued_ms = self._lead_ms  # from the last step heard to the end of the output
+        while self._queued_ms < late_ms + self._lead_ms - STEP_MS:
+            self._queued_ms += STEP_MS
+        steps, part_ms = divmod(self._queued_ms - late_ms, STEP_MS)
+        self.write(memoryview(self._silence)[: part_ms * STEP_SAMPLES // STEP_MS])
+        for _ in range(steps):
+            self.write(self._silence)
+
+    def is_ahead(self) -> bool:
+        """True if the next reply's place has been taken by silence."""
+        return self._queued_ms > self._lead_ms
+
+    def reply(self, call: Call) -> None:
+        """Queue what the call has played for the step just read, or tell it why not."""
+        late_ms, is_sounding = self._lateness_ms(), is_sound(call.played, 0)
+        if late_ms > self._queued_ms - _MARGIN_MS:
+            if is_sounding:
+                call.underrun()
+            else:
+                call.slip()
+            self.begin_output()
+        if self.is_ahead():
+            self._queued_ms -= STEP_MS
+        else:
+            self.write(call.played)
+        if not is_sounding:  # so a prompt also waits until the input has been caught up with
+            wanted_ms = _CUSHION_MS if call.is_recognising() else late_ms + self._lead_ms - STEP_MS
+            while self._queued_ms < wanted_ms:
+                self.write(self._silence)
+                self._queued_ms += STEP_MS
 
     def _lateness_ms(self) -> int:
         return self._backlog_ms + ticks_diff(ticks_ms(), self._read_at)
 
-    def _read(self, samples: "array[int]") -> bool:
+    def _read(self) -> bool:
         """True if it had to wait: the buffer is then empty, whatever the clock has added up to."""
         before = ticks_ms()
-        self._adc.readinto(samples)
+        self._adc.readinto(self._words)
         now = ticks_ms()
         backlog_ms = self._backlog_ms + ticks_diff(now, self._read_at) - STEP_MS
         is_empty = ticks_diff(now, before) >= _WAITED_MS
@@ -105,14 +157,15 @@ class Converters:
         return is_empty
 
 
-def _open(bus: "dict[str, Any]", mode: int, buffer_bytes: int) -> I2S:
+def _open(bus: "dict[str, Any]", mode: int, bits: int, channels: int, buffer_bytes: int) -> I2S:
     pins = {name: Pin(bus[name]) for name in ("sck", "ws", "sd")}
-    return I2S(bus["id"], mode=mode, bits=16, format=I2S.MONO, rate=8000, ibuf=buffer_bytes, **pins)
+    return I2S(
+        bus["id"], mode=mode, bits=bits, format=channels, rate=8000, ibuf=buffer_bytes, **pins
+    )
 
 
 @micropython.viper
-def _is_sound(pairs: ptr32, samples: int) -> int:
-    bits = 0
-    for index in range(samples >> 1):
-        bits |= pairs[index]
-    return 1 if bits else 0
+def _narrow(samples: ptr16, words: ptr32, shift: int, count: int):
+    for index in range(count):
+        sample = words[index] >> shift
+        samples[index] = -32768 if sample < -32768 else 32767 if sample > 32767 else sample

@@ -1,128 +1,32 @@
-"""A board's main loop: wait for the handset, run the application, wait for the hook, again."""
+"""Where `main.py` hands over to a release.
 
-import gc
-
-import machine
-from micropython import const
-
-from offhook.board.converters import Converters
-from offhook.board.loading import open_kiosk
-from offhook.board.telephone import Telephone
-from offhook.call import KEYS, SPEECH, Call
+A board's `main.py` may be older or newer than the release that it starts, after an update that was
+cut short or taken back. So this module's name, its class and their arguments never change.
+"""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from offhook.board.boot import Release, State
+    from machine import WDT
 
-_HEALTH_EVERY_S = const(60)
+    from offhook.board.boot import Release, State
 
 
 class Service:
     def __init__(
-        self,
-        release: "Release",
-        state: "State",
-        wiring: "dict[str, Any]",
-        watchdog: "machine.WDT | None",
+        self, release: "Release", state: "State", wiring: "dict[str, Any]", watchdog: "WDT | None"
     ) -> None:
-        self._release, self._state, self._watchdog = release, state, watchdog
-        self._longest_call_s = wiring["longest_call_s"]
-        self._telephone = Telephone(wiring)
-        self._converters = Converters(wiring)
-        self._seconds = 0  # since the application last ended
+        self._release, self._state, self._wiring, self._watchdog = release, state, wiring, watchdog
 
     def run(self) -> None:
-        telephone = self._telephone
-        telephone.log(
-            {
-                "event": "boot",
-                "release": self._release.name,
-                "rejected": self._state.fields.get("rejected"),
-                "watchdog": machine.reset_cause() == machine.WDT_RESET,
-            }
-        )
-        try:
-            self._call = Call(open_kiosk(self._release), telephone)
-            self._converters.start()
-            self._log_health()
-            while True:
-                self._idle_until_lifted()
-                self._serve()
-        except Exception as error:
-            telephone.report(error)
-            raise
-        finally:
-            self._converters.stop()
-            telephone.release()
+        if "hook" in self._wiring:
+            from offhook.board.handset import Handset
 
-    def _serve(self) -> None:
-        call, telephone, converters = self._call, self._telephone, self._converters
-        before = dict(call.counters)
-        call.begin()
-        converters.begin_output()
-        while call.is_active and telephone.is_lifted:
-            call.step()
-            is_unbroken = converters.write(call.played)
-            is_whole = self._step()
-            if not (is_whole and is_unbroken):
-                call.overrun()
-            if not is_whole:  # the output has long run dry
-                converters.begin_output()
-        call.hang_up()
-        self._idle_until_replaced()
-        if self._state.is_on_trial():
-            self._judge_release([name for name in before if call.counters[name] != before[name]])
-        self._log_health()
-
-    def _idle_until_lifted(self) -> None:
-        while not self._telephone.is_lifted:
-            self._idle()
-
-    def _idle_until_replaced(self) -> None:
-        """The caller is talking to whoever was dialled, or has walked away."""
-        telephone = self._telephone
-        self._seconds = 0
-        while telephone.is_lifted:
-            self._idle()
-            if self._seconds >= self._longest_call_s and telephone.is_connected():
-                telephone.release()
-                telephone.log({"event": "time-out"})
-        telephone.release()
-
-    def _idle(self) -> None:
-        uptime_s = self._telephone.uptime_s
-        self._step()
-        if self._telephone.uptime_s != uptime_s:
-            self._seconds = min(self._seconds + 1, self._longest_call_s)
-            if not self._telephone.uptime_s % _HEALTH_EVERY_S:
-                self._log_health()
-
-    def _step(self) -> bool:
-        """Wait for 20 ms of audio, which is what paces every loop. False if some was lost."""
-        is_whole = self._converters.read(self._call.heard)
-        if self._watchdog:
-            self._watchdog.feed()
-        self._telephone.step()
-        return is_whole
-
-    def _judge_release(self, counted: "list[str]") -> None:
-        """A caller understood makes a release good, and an error counts against it."""
-        if not ("errors" in counted or SPEECH in counted or KEYS in counted):
-            return
-        self._converters.stop()  # the verdict is written to flash
-        if "errors" in counted:
-            self._state.count_failure()
-            self._state.excuse_next_reset()  # rp2 would take it for the watchdog's
+            Handset(self._release, self._state, self._wiring, self._watchdog).run()
         else:
-            self._state.approve()
-        machine.reset()  # a heap that has been used may have no room to start I2S again
+            from offhook.board.microphone import run_program
 
-    def _log_health(self) -> None:
-        gc.collect()
-        heap_bytes = gc.mem_alloc()
-        event: dict[str, object] = {"event": "health", "heap_bytes": heap_bytes}
-        event["longest_backlog_ms"] = self._converters.longest_backlog_ms
-        event.update(self._call.counters)
-        self._telephone.log(event)
+            if self._state.is_on_trial():  # it has no callers to be judged by
+                self._state.approve()
+            run_program(self._release, self._wiring)

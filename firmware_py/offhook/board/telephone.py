@@ -8,7 +8,7 @@ from time import ticks_add, ticks_diff, ticks_ms
 from machine import UART, Pin
 from micropython import const
 
-from offhook.call import Line
+from offhook.call.line import BoardLine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,11 +18,12 @@ _BOUNCE_STEPS = const(5)
 _LARGEST_SMALL_INT = const(0x3FFFFFFF)
 
 
-class Telephone(Line):
+class Telephone(BoardLine):
     dials_by_tone = True
 
     def __init__(self, wiring: "dict[str, Any]") -> None:
         self.delay_ms = wiring["lead_ms"]
+        self.busy_cadences = wiring.get("busy_cadences", ())
         self.is_lifted = False
         self.uptime_s = 0
         self._hook = Pin(wiring["hook"], Pin.IN, Pin.PULL_UP)  # grounded while lifted
@@ -42,6 +43,10 @@ class Telephone(Line):
         if ticks_diff(ticks_ms(), self._second_at) >= 1000:
             self._second_at = ticks_add(self._second_at, 1000)
             self.uptime_s = self.uptime_s + 1 if self.uptime_s < _LARGEST_SMALL_INT else 0
+
+    def is_moving(self) -> bool:
+        """True from a change of the hook until it has either held or bounced back."""
+        return self._changed_steps > 0
 
     def is_connected(self) -> bool:
         return bool(self._relay.value())

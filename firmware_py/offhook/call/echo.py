@@ -46,6 +46,7 @@ _LEAST_TO_USUAL = const(DB_3)  # between an echo's gains
 _QUIETEST_CALLER = const(220)  # mean magnitude of a vowel: 41 dB under full scale
 _SOUND = const(2 * DB_3)  # over the noise
 _TELLING = const(6 * DB_3)
+_AFTER_STEPS = const(5)  # past the last echo, that talk may still be noticed
 _STRIDE = const(14)  # between the steps that are learned again
 _TRIES = const(4)  # to find one with an echo in it
 
@@ -92,11 +93,13 @@ class EchoCanceller:
         elif self._quiet_steps * _STEP < ring_samples:
             self._quiet_steps += 1
         else:  # the ring is all silence already
-            self._lessons = 0
             return
         copy16(self._played, now, played, 0, _STEP)
         if now < 2 * _STEP:
             copy16(self._played, ring_samples + now, played, 0, _STEP)
+        if self._quiet_steps > self._finder.reach_steps + _AFTER_STEPS:
+            self._lessons = 0
+            return
         self._lessons += self._lessons < KEPT_STEPS
         _age(self._levels, len(self._levels))
         self._levels[0] = _emphasise(self._work, _HEARD, heard, 0, _STEP)

@@ -16,6 +16,7 @@ class Line:
     delay_ms = 0  # the driver's own buffers: what is played cannot be heard back sooner
     echo_ms = 200  # how much later than that an echo may come
     echo_db = 12  # the loudest it could be, over the prompt: a speaker beside its microphone
+    hurry_every = 6  # steps, an extra one is recognised, until an early answer is caught up with
     is_ahead = False  # silence is queued already for this step, so a prompt must wait
     busy_cadences: "Sequence[Sequence[int]]" = ()  # each is ms on, off, on...; none takes any beat
     dials_by_tone = False  # if not, `connect` alone puts a caller through
@@ -38,3 +39,10 @@ class Line:
     def report(self, error: Exception) -> None:
         """The application has failed, and its call is over."""
         self.log({"event": "error", "error": repr(error)})
+
+
+class BoardLine(Line):
+    """A board's own converters, and its small processor."""
+
+    echo_ms = 60  # their filters, and a few metres of air
+    hurry_every = 50  # which adds a fiftieth to the load

@@ -28,7 +28,6 @@ _PAUSE_STEPS = const(15)  # a shorter pause does not end it
 _GAP_STEPS = const(8)  # nor does a shorter gap, once the echo is out
 _WEAKEST = 7 * DB_3  # of a word's sounds, under its strongest
 _OVER_NOISE = 3 * DB_3
-_HURRY_EVERY = const(6)  # steps, so that catching up adds a sixth to the load
 
 
 class Listener:
@@ -39,7 +38,7 @@ class Listener:
         self.is_recognising = False
         self.is_doubtful = False  # the answer's start may have been taken for an echo
         self.has_missed_start = False  # the caller began before anything that was kept
-        self._player = player
+        self._player, self._hurry_every = player, line.hurry_every
         self._canceller = EchoCanceller(line)
         self._detector = TalkDetector(model, line)
         self._is_key = bytearray(KEPT_STEPS)
@@ -49,7 +48,7 @@ class Listener:
     def prepare(self, vocabulary: Vocabulary) -> None:
         """Load the code and make the buffers that it needs now, and not in the middle of a call."""
         self.recognizer.start(vocabulary)
-        if getattr(vocabulary, "can_spell", False):
+        if vocabulary.can_spell:
             self.recognizer.start(vocabulary, Settings(spelled=True))
 
     def begin_call(self) -> None:
@@ -81,7 +80,7 @@ class Listener:
         """Take every step, with the last one's `played`."""
         canceller, detector = self._canceller, self._detector
         canceller.step(heard, played)
-        detector.step(heard, played, was_playing)
+        is_watching = detector.step(heard, played, was_playing and not self._player.is_paused)
         self._newest = (self._newest + 1) % KEPT_STEPS
         self._is_key[self._newest] = False
         if is_key:  # it becomes silence, so that a stuck one cannot stop the timers
@@ -89,8 +88,8 @@ class Listener:
             for age in range(_PROOF_STEPS + 1):
                 self._is_key[self._newest - age] = True
             self.recognizer.take_back()
-        self._has_talk = detector.is_talking() and canceller.is_loud(0)
-        if detector.is_talking(True) and canceller.is_loud(HINDSIGHT_STEPS):
+        self._has_talk = is_watching and detector.is_talking() and canceller.is_loud(0)
+        if is_watching and detector.is_talking(True) and canceller.is_loud(HINDSIGHT_STEPS):
             self._has_talk, self._talk_steps = True, max(self._talk_steps, HINDSIGHT_STEPS)
         if self._has_talk:
             self._pause_left = _PAUSE_STEPS
@@ -166,8 +165,9 @@ class Listener:
 
     def _catch_up(self) -> None:
         canceller = self._canceller
-        self._turn = (self._turn + 1) % _HURRY_EVERY
-        for _ in range(min(self._unread, 1 if self._turn else 2)):
+        self._turn = (self._turn + 1) % self._hurry_every
+        is_easy = not (self._turn and self.recognizer.acoustics.is_awake)
+        for _ in range(min(self._unread, 2 if is_easy else 1)):
             self._unread -= 1
             if self._is_key[self._newest - self._unread]:
                 fill16(canceller.clean, 0, STEP_SAMPLES, 0)

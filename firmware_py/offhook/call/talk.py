@@ -118,13 +118,13 @@ class TalkDetector:
         """Now, or HINDSIGHT_STEPS ago."""
         return self._talk[in_hindsight] >= 2 * _TALK_FRAMES
 
-    def step(self, heard: "array[int]", played: "array[int]", is_prompting: bool) -> None:
-        """Take this step's `heard` and the last one's `played`."""
+    def step(self, heard: "array[int]", played: "array[int]", is_prompting: bool) -> bool:
+        """Take this step's `heard` and the last one's `played`. False while it rests."""
         if is_prompting:
             self._frames_left = self._echo_frames + 6
-        elif self.is_resting():
-            self.forget_talk()
-            return
+        elif self._frames_left <= 0:
+            self._talk[0] = self._talk[1] = self._fresh_frames = 0
+            return False
         self._frames_left -= 2
         self._frames += 2 * (self._frames < _WARY_FRAMES)
         self._fresh_frames += 2 * (self._fresh_frames < _HEARD_FRAMES)
@@ -142,6 +142,7 @@ class TalkDetector:
             self._judge(1, 2)
         else:
             self._talk[1] = 0
+        return True
 
     def _analyse(self, step: "array[int]", samples: "array[int]", to: int) -> None:
         copy16(samples, 0, samples, STEP_SAMPLES, HISTORY_SAMPLES)

@@ -3,18 +3,17 @@
 A build fits when it is real-time on one core at two cycles an instruction, plus the flash reads.
 """
 
-import gc
-from array import array
 from dataclasses import dataclass
-from types import FunctionType, ModuleType
+from pathlib import Path
 
-from offhook.blob import GRAMMAR, LIST, Blob
-from offhook.call import STEP_MS, Call, Kiosk, Line
+from offhook.blob import GRAMMAR, LIST
+from offhook.call import STEP_MS
+from offhook.call.line import BoardLine
 from offhook.model import BLOCK_FRAMES, FRAME_MS
 from offhook_tools.boards.config import Board
-from offhook_tools.boards.manifest import Release
+from offhook_tools.boards.heap import heap_bytes
 from offhook_tools.boards.release import make_release, without_application
-from offhook_tools.boards.romfs import pack_romfs
+from offhook_tools.boards.store import Release
 from offhook_tools.boards.update import SPARE_BYTES, flash_bytes
 from offhook_tools.errors import OffhookError
 from offhook_tools.kiosk.file import KioskFile
@@ -31,10 +30,8 @@ _SEARCH_PER_SECOND = {LIST: 8e6, GRAMMAR: 11e6}  # at any size: each holds a fix
 # Allowances for what the emulator does not have.
 _DRIVER_INSTRUCTIONS_PER_BYTE = 40  # machine_i2s.c pushes and pops its rings a byte at a time
 _INPUT_BYTES_PER_MS, _OUTPUT_BYTES_PER_MS = 64, 16
+_CUSHION_MS = 240
 _VOCABULARY_BYTES_PER_BLOCK = 32_768  # scattered reads, each fetching a whole cache line
-
-_HEAP_PER_CODE_BYTE = 1.4
-_WORKING_BYTES = 8192  # a question's objects, and room for the collector
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,6 @@ class Fit:
     shared_heap_bytes: int
     line_heap_bytes: int
     flash_bytes: int
-    romfs_bytes: int
 
     @property
     def heap_bytes(self) -> int:
@@ -66,10 +62,6 @@ class Fit:
             problems.append(f"{kilobytes(self.heap_bytes)} KB of its {processor.heap_kb:,} KB heap")
         if self.flash_bytes > storage.size_kb * 1024:
             problems.append(f"{kilobytes(self.flash_bytes)} KB of its {storage.size_kb:,} KB flash")
-        if self.romfs_bytes > storage.romfs_kb * 1024:
-            problems.append(
-                f"{kilobytes(self.romfs_bytes)} KB of its {storage.romfs_kb:,} KB ROMFS"
-            )
         return problems
 
 
@@ -79,25 +71,27 @@ def kilobytes(count: int) -> str:
 
 def estimate(board: Board, model: ModelFolder, kiosk: KioskFile, release: Release) -> Fit:
     blobs = [model.board_file, kiosk.prompts, *kiosk.vocabularies.values(), *kiosk.extras.values()]
-    code_bytes = sum(len(code) for name, code in release.files.items() if name.endswith(".mpy"))
     is_mapped = board.storage.read_mb_s is not None
     blob_bytes = sum(len(blob) // 1024 if is_mapped else len(blob) for blob in blobs)
     wiring, opened = board.wiring, without_application(kiosk, model)
+    output_ms = max(wiring.lead_ms, _CUSHION_MS) + 3 * STEP_MS  # as in converters.py
+    line = BoardLine()
+    line.delay_ms = wiring.lead_ms
+    shared_bytes, line_bytes = heap_bytes(opened, kiosk.source, release, line)
     return Fit(
         board,
         _load(board, model, opened.kinds),
-        int(code_bytes * _HEAP_PER_CODE_BYTE) + blob_bytes,
-        _buffer_bytes(opened)
-        + wiring.buffer_ms * (_INPUT_BYTES_PER_MS + _OUTPUT_BYTES_PER_MS)
-        + _WORKING_BYTES,
+        shared_bytes + blob_bytes,
+        line_bytes + wiring.buffer_ms * _INPUT_BYTES_PER_MS + output_ms * _OUTPUT_BYTES_PER_MS,
         sum(flash_bytes(len(data)) for data in release.contents.values()) + SPARE_BYTES,
-        len(pack_romfs(release.rom_contents)) if release.rom_names else 0,
     )
 
 
-def fitting_release(board: Board, model: ModelFolder, kiosk: KioskFile) -> Release:
+def fitting_release(
+    board: Board, model: ModelFolder, kiosk: KioskFile, program: Path | None = None
+) -> Release:
     """The release, or a refusal with the numbers."""
-    release = make_release(board, model, kiosk)
+    release = make_release(board, model, kiosk, program)
     if problems := estimate(board, model, kiosk, release).problems:
         lists = sum(map(len, kiosk.vocabularies.values()))
         raise OffhookError(
@@ -128,19 +122,3 @@ def _load(board: Board, model: ModelFolder, kinds: tuple[bytes, ...]) -> float:
     working_us = instructions * CYCLES_PER_INSTRUCTION / board.processor.clock_mhz
     listening_us = working_us + flash_us(board, model) * _BLOCKS_PER_S
     return float(listening_us + driver_us(board) * 1000 / STEP_MS) / 1e6
-
-
-def _buffer_bytes(kiosk: Kiosk) -> int:
-    """Make a line's call as the board does, and add up the buffers that it holds."""
-    total, seen = 0, {id(kiosk)}
-    waiting: list[object] = [Call(kiosk, Line())]
-    while waiting:
-        item = waiting.pop()
-        if id(item) in seen or isinstance(item, type | ModuleType | FunctionType | Blob):
-            continue
-        seen.add(id(item))
-        if isinstance(item, array | bytearray):
-            total += memoryview(item).nbytes
-        else:
-            waiting += gc.get_referents(item)
-    return total

@@ -5,7 +5,7 @@ import struct
 from littlefs import LittleFS, UserContext
 
 from offhook_tools.boards.config import BLOCK_BYTES, Board
-from offhook_tools.boards.manifest import Release, digest
+from offhook_tools.boards.store import Release, digest
 from offhook_tools.boards.update import Update
 from offhook_tools.errors import OffhookError
 

@@ -1,25 +1,23 @@
 """Installs a release so that a power cut at any moment leaves a working kiosk, old or new.
 
 New files are added beside the old ones, and one rename of the state file then switches over.
-Where both sets do not fit, the model and the vocabularies are first switched one at a time.
-A ROMFS is the exception: while it is rewritten, `main.py` only says that there is no kiosk.
+Where both sets do not fit, the firmware, the model and the vocabularies are first switched in turn.
 """
 
 import json
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
 from offhook.blob import stored_bytes
-from offhook.board.boot import DIGEST_BYTES, STATE, STORE
+from offhook.board.boot import STATE, STORE
 from offhook_tools.boards.config import BLOCK_BYTES
-from offhook_tools.boards.manifest import ROM, Manifest, Release, digest
+from offhook_tools.boards.store import Listing, Release, digest
 from offhook_tools.errors import OffhookError
 
 BOOT_FILE = "main.py"
 _PARTIAL = f"{STORE}/partial"
-_ROM_PATH = f"{ROM}/[0-9a-f]{{{2 * DIGEST_BYTES}}}"
+_FIRMWARE = "offhook/"
 _INLINE_BYTES = 512  # littlefs keeps a file this small in its folder's blocks
 SPARE_BYTES = 16 * BLOCK_BYTES  # for folders as they split, the boot file and the state
 
@@ -37,15 +35,6 @@ class Disk(Protocol):
     def make_folder(self, path: str) -> None: ...
 
 
-class Rom(Protocol):
-    """A board's ROMFS. Its files are read through the `Disk`, by their whole paths."""
-
-    notice: bytes  # a `main.py` that says that an update did not finish
-
-    def paths(self) -> set[str]: ...
-    def rewrite(self, files: Mapping[str, bytes]) -> None: ...
-
-
 def flash_bytes(size: int) -> int:
     """What a file of this size takes of a littlefs, in whole blocks."""
     blocks = 0
@@ -58,9 +47,7 @@ def flash_bytes(size: int) -> int:
 class Update:
     """Making one looks at the disk and refuses what cannot be done; only `run` writes."""
 
-    def __init__(
-        self, disk: Disk, release: Release, erase: bool = False, rom: Rom | None = None
-    ) -> None:
+    def __init__(self, disk: Disk, release: Release, erase: bool = False) -> None:
         """`erase` gives up the old kiosk first, and with it the safety from power cuts."""
         self._disk, self._release, self._erase = disk, release, erase
         self._root = disk.sizes("")
@@ -68,22 +55,14 @@ class Update:
             raise OffhookError(
                 f"the board has a {BOOT_FILE} that is not offhook's: save it, then use --erase"
             )
-        rom_paths = rom.paths() if rom else set()
-        if not (erase or all(re.fullmatch(_ROM_PATH, path) for path in rom_paths)):
-            raise OffhookError(
-                "the board's ROMFS has files that are not offhook's: save them, then use --erase"
-            )
-        self._rom = rom
-        self._rom_intact = set() if erase else set(filter(self._is_intact_in_rom, rom_paths))
-        self.rewrites_rom = not release.manifest.in_rom <= self._rom_intact
         self._stored = disk.sizes(STORE) if STORE in self._root else {}
         self._intact = {name for name in self._stored if disk.digest(f"{STORE}/{name}") == name}
         self._contents = release.contents
         self._room = disk.free_bytes() + sum(map(flash_bytes, self._stored.values())) - SPARE_BYTES
-        keeps_old = STATE in self._root and not (erase or self.rewrites_rom)
+        keeps_old = STATE in self._root and not erase
         state = json.loads(disk.read(STATE)) if keeps_old else {}
-        self._good = self._manifest(state.get("good"))
-        self._current = self._manifest(state.get("current")) or self._good
+        self._good = self._listing(state.get("good"))
+        self._current = self._listing(state.get("current")) or self._good
         self._state = state
         self._steps = self._plan()
 
@@ -94,22 +73,19 @@ class Update:
     @property
     def to_send(self) -> dict[str, int]:
         """The names and sizes of the files that the board lacks."""
-        names = self._release.manifest.files
+        names = self._release.listing.files
         files = self._release.files.items()
-        there = self._intact | (set() if self.rewrites_rom else self._rom_intact)
-        return {name: len(data) for name, data in files if names[name] not in there}
+        return {name: len(data) for name, data in files if names[name] not in self._intact}
 
     def run(self, check: Callable[[str], None] = lambda name: None) -> None:
         """`check` is given the release's name once its files are there, and may raise to stop."""
-        disk, new = self._disk, self._release.manifest
+        disk, new = self._disk, self._release.listing
         if STORE not in self._root:
             disk.make_folder(STORE)
         if self._erase:
             for path in (BOOT_FILE, STATE):
                 if path in self._root:
                     disk.remove(path)
-        if self._rom and self.rewrites_rom:
-            self._rewrite_rom(self._rom)
         current, good = self._current, self._good
         if current and not self._is_committed(current, good):
             self._commit(current, good)  # before the files that the old state names are removed
@@ -124,19 +100,9 @@ class Update:
             self._send(BOOT_FILE, self._release.boot)
         self._keep_only(new, good or current)
 
-    def _rewrite_rom(self, rom: Rom) -> None:
-        if STATE in self._disk.sizes(""):  # with no state, a main.py is taken for the user's own
-            self._send(BOOT_FILE, rom.notice)
-        rom.rewrite(self._release.rom_contents)
-        if not all(map(self._is_intact_in_rom, self._release.manifest.in_rom)):
-            raise OffhookError("a file reached the board's ROMFS damaged")
-
-    def _is_intact_in_rom(self, path: str) -> bool:
-        return path.endswith(self._disk.digest(path))
-
-    def _plan(self) -> list[Manifest]:
+    def _plan(self) -> list[Listing]:
         """Give the releases between the current one and the new, if any are needed."""
-        new, current = self._release.manifest, self._current
+        new, current = self._release.listing, self._current
         if not self._fits(new):
             raise OffhookError(
                 f"the kiosk needs {self._bytes(new) >> 10:,} KB of flash, "
@@ -144,7 +110,7 @@ class Update:
             )
         if not self._fits(new, current, self._good):
             self._good = None
-        steps: list[Manifest] = []
+        steps: list[Listing] = []
         while current and not self._fits(new, current):
             swaps = [swap for swap in self._swaps(current) if self._fits(current, swap)]
             if not swaps:
@@ -157,49 +123,56 @@ class Update:
             steps.append(current)
         return steps
 
-    def _swaps(self, old: Manifest) -> list[Manifest]:
-        """Each release that has one new file which the old application can use."""
-        new = self._release.manifest
-        swaps = [
-            replace(old, files=old.files | {name: new.files[name]})
-            for name, form in new.formats.items()
-            if old.formats.get(name) == form and old.files[name] != new.files[name]
-        ]
+    def _swaps(self, old: Listing) -> list[Listing]:
+        """Each release that is one step on from `old`, and still runs the old application.
+
+        The firmware goes first: it reads what an older one wrote, but not the other way round.
+        """
+        new = self._release.listing
+        firmware = {name: new.files[name] for name in new.files if name.startswith(_FIRMWARE)}
+        others = {name: old.files[name] for name in old.files if not name.startswith(_FIRMWARE)}
+        if others | firmware != old.files:
+            swaps = [replace(old, files=others | firmware)]
+        else:
+            swaps = [
+                replace(old, files=old.files | {name: new.files[name]})
+                for name, form in new.formats.items()
+                if old.formats.get(name) == form and old.files[name] != new.files[name]
+            ]
         self._contents |= {swap.name: swap.data for swap in swaps}
         return swaps
 
-    def _bytes(self, *manifests: Manifest | None) -> int:
+    def _bytes(self, *listings: Listing | None) -> int:
         return sum(
             flash_bytes(len(self._contents[name]) if name in self._contents else self._stored[name])
-            for name in _stored_by(*manifests)
+            for name in _stored_by(*listings)
         )
 
-    def _fits(self, *manifests: Manifest | None) -> bool:
-        return self._bytes(*manifests) <= self._room
+    def _fits(self, *listings: Listing | None) -> bool:
+        return self._bytes(*listings) <= self._room
 
-    def _manifest(self, name: str | None) -> Manifest | None:
+    def _listing(self, name: str | None) -> Listing | None:
         """A release on the disk, if it is whole."""
         if name not in self._intact:
             return None
-        manifest = Manifest.parse(self._disk.read(f"{STORE}/{name}"))
-        is_whole = manifest.stored <= self._intact and manifest.in_rom <= self._rom_intact
-        return manifest if is_whole else None
+        listing = Listing.parse(self._disk.read(f"{STORE}/{name}"))
+        return listing if listing.stored <= self._intact else None
 
-    def _stage(self, manifest: Manifest, *in_use: Manifest | None) -> None:
-        self._keep_only(manifest, *in_use)
-        for name in sorted(manifest.stored - self._intact):
+    def _stage(self, listing: Listing, *in_use: Listing | None) -> None:
+        self._keep_only(listing, *in_use)
+        for name in sorted(listing.stored - self._intact):
             self._send(f"{STORE}/{name}", self._contents[name])
             self._intact.add(name)
 
-    def _keep_only(self, *manifests: Manifest | None) -> None:
-        self._intact &= _stored_by(*manifests)
+    def _keep_only(self, *listings: Listing | None) -> None:
+        self._intact &= _stored_by(*listings)
         for name in self._disk.sizes(STORE).keys() - self._intact:
             self._disk.remove(f"{STORE}/{name}")
 
-    def _is_committed(self, current: Manifest, good: Manifest | None) -> bool:
+    def _is_committed(self, current: Listing, good: Listing | None) -> bool:
         return (self._state["current"], self._state["good"]) == (current.name, good and good.name)
 
-    def _commit(self, current: Manifest, good: Manifest | None) -> None:
+    def _commit(self, current: Listing, good: Listing | None) -> None:
         # `stopped`, because the reset that ends an update looks like the watchdog's on rp2.
         state = {"current": current.name, "good": good and good.name, "failures": 0}
         self._send(STATE, json.dumps(state | {"stopped": True}).encode())
@@ -211,5 +184,5 @@ class Update:
         self._disk.rename(_PARTIAL, path)
 
 
-def _stored_by(*manifests: Manifest | None) -> set[str]:
-    return {name for manifest in manifests if manifest for name in manifest.stored}
+def _stored_by(*listings: Listing | None) -> set[str]:
+    return {name for listing in listings if listing for name in listing.stored}

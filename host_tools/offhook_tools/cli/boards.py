@@ -50,7 +50,6 @@ def _fields(fit: Fit) -> dict[str, object]:
         "load": round(fit.load, 2),
         "heap_bytes": fit.heap_bytes,
         "flash_bytes": fit.flash_bytes,
-        "romfs_bytes": fit.romfs_bytes,
         "lines": fit.lines,
         "problems": fit.problems,
     }
@@ -61,8 +60,6 @@ def _table(fits: list[Fit]) -> Table:
     for fit in fits:
         board = fit.board
         flash = f"{kilobytes(fit.flash_bytes)} of {board.storage.size_kb:,}"
-        if fit.romfs_bytes:
-            flash += f"\n{kilobytes(fit.romfs_bytes)} of {board.storage.romfs_kb:,} ROMFS"
         table.add_row(
             Text(board.name),
             f"{board.micropython.oldest}+",

@@ -11,6 +11,8 @@ only moves it on, so waiting is free, and so is charging for time that is not in
 
 import json
 import sys
+import time
+from array import array
 from time import sleep_us, ticks_add, ticks_diff, ticks_ms, ticks_us
 
 import emulator
@@ -44,6 +46,7 @@ _REPEAT = const(6)
 
 _PLAYED_MASK = const(0xFFFFF)
 _DMA_SAMPLES = const(16)
+_STEP_SAMPLES = const(160)
 _BLOCK_SAMPLES = const(960)
 _SAMPLE_US = const(125)
 _ERASE_US = const(45_000)  # a sector and a page of a Winbond W25Q, typically
@@ -93,18 +96,26 @@ class Pin:
     IN, OUT, PULL_UP = 0, 1, 1
 
     def __init__(self, id, mode=None, pull=None, *, value=0):
-        if id not in range(30):
+        if id not in range(30) and id != "LED":
             raise ValueError("invalid pin")
         self.id, self._level = id, value
         self._is_hook = id == _words[_HOOK_PIN] and pull == Pin.PULL_UP
 
     def value(self, level=None):
         if level is None:
+            if self._is_hook:
+                _caller.catch_up()
             return 1 - _caller.is_lifted if self._is_hook else self._level
         if level != self._level:
             self._level = level
             _tell("pin", pin=self.id, level=level)
         return None
+
+    def on(self):
+        self.value(1)
+
+    def off(self):
+        self.value(0)
 
 
 class UART:
@@ -133,24 +144,26 @@ class I2S:
             raise ValueError("invalid id")
         if ws.id != sck.id + 1:
             raise ValueError("invalid ws (must be sck+1)")
-        if (bits, format, rate) != (16, I2S.MONO, 8000):
-            raise NotImplementedError("the stand-in is 16-bit mono at 8 kHz only")
-        self._id, self._mode = id, mode
+        if (bits, rate) != (32 if mode == I2S.RX else 16, 8000) or (format and mode == I2S.TX):
+            raise NotImplementedError("the stand-in takes in 32 bits and gives 16 mono, at 8 kHz")
+        self._id, self._mode, self._channels = id, mode, 1 + format
+        self._samples = array("h", bytes(2 * _STEP_SAMPLES))
         self._ring = bytearray(ibuf)  # unused, but the driver takes it from the heap
         # One byte tells full from empty, and input is always 32-bit stereo.
         self._capacity = (ibuf - 1) // (16 * 8 if mode == I2S.RX else 16 * 2) * _DMA_SAMPLES
-        self._next = _caller.now()  # the time, in samples, of the next one in or out
         self._gap_at = self._gap = 0
+        _caller.catch_up()
+        self._next = _caller.now()  # the time, in samples, of the next one in or out
         _running[id] = self
         _charge_for_weights()
 
     def deinit(self):
         self._ring = _running[self._id] = None
 
-    def readinto(self, samples):
-        """Blocks. A full ring drops what arrives, and says nothing."""
+    def readinto(self, words):
+        """Spins until there is a step. A full ring drops what arrives, and says nothing."""
         self._check(I2S.RX)
-        count = len(samples)
+        samples, count = self._samples, _STEP_SAMPLES
         dropped = _caller.now() - self._next - self._gap - self._capacity
         if dropped > 0:
             self._gap_at = self._gap_at if self._gap else self._next + self._capacity
@@ -165,8 +178,9 @@ class I2S:
         _caller.wait_until(self._next + count + -(self._next + count) % _DMA_SAMPLES)
         _caller.speak(samples, self._next)
         self._next += count
+        _widen(words, samples, self._channels)
         sleep_us(_words[_DRIVER_US])
-        return 2 * count
+        return 4 * len(words)
 
     def write(self, samples):
         """Blocks while the ring is full. An empty ring plays silence, and says nothing."""
@@ -190,9 +204,10 @@ class _Caller:
     def __init__(self):
         self.is_lifted = self.lost = 0
         self._action = _SCRIPT
+        self._unheard = array("h", bytes(2 * _STEP_SAMPLES))
         self._spent = self._quiet = 0  # samples in this action, and since the earpiece sounded
         self._now, self._now_at = 0, ticks_us()
-        self._waited = self._waited_before = self._second = self._busiest = 0
+        self._slept = self._slept_before = self._second = self._busiest = 0
         self._time = self._run_time = self._run_busy = 0
         self._runs = self._paced_runs = self._paced_busy = 0
 
@@ -203,20 +218,32 @@ class _Caller:
         return self._now
 
     def wait_until(self, time):
+        sleep_us(max(time - self.now(), 0) * _SAMPLE_US)
+
+    def sleep_ms(self, duration_ms):
+        """The firmware's own sleep: all other time is spent awake."""
         now = self.now()
         if now - self._second >= 8000:
-            idle = 100 * (self._waited - self._waited_before) // (now - self._second)
+            idle = 100 * (self._slept - self._slept_before) // (now - self._second)
             self._busiest = max(self._busiest, 100 - idle if self.is_lifted else 0)
-            self._second, self._waited_before = now, self._waited
-        if time > now:
-            self._waited += time - now
-            sleep_us((time - now) * _SAMPLE_US)
+            self._second, self._slept_before = now, self._slept
+        self._slept += 8 * duration_ms
+        sleep_us(1000 * duration_ms)
+
+    def catch_up(self):
+        """With no ADC to ask for audio, the script still goes on: from the end of start-up."""
+        began = self.now()
+        self._time = self._time or began
+        while not _is_hearing() and self._time + 2 * _STEP_SAMPLES <= self.now():
+            self.speak(None, self._time + _STEP_SAMPLES)
+        self._slept += self.now() - began  # this is not the board's work
 
     def speak(self, samples, time):
-        words, count, self._time = _words, len(samples), time
+        words, count, self._time = _words, _STEP_SAMPLES, time
         kind, first, second = words[self._action], words[self._action + 1], words[self._action + 2]
         is_saying = kind == _SAY and self._spent + count <= second
-        has_sound = _hear(_area, samples, time, count, first + self._spent if is_saying else 0)
+        speech = first + self._spent if is_saying else 0
+        has_sound = _hear(_area, samples or self._unheard, time, count, speech)
         self._quiet = 0 if has_sound else self._quiet + count
         self._spent += count
         if kind == _END and first:
@@ -234,7 +261,7 @@ class _Caller:
 
     def count_network_run(self):
         """The work between two runs that are one block apart is the load of listening."""
-        busy = self.now() - self._waited
+        busy = self.now() - self._slept
         if self._time - self._run_time == _BLOCK_SAMPLES:
             self._paced_runs += 1
             self._paced_busy += busy - self._run_busy
@@ -243,12 +270,25 @@ class _Caller:
     def totals(self):
         return {
             "audio_ms": self.now() // 8,
-            "waited_ms": self._waited // 8,
+            "slept_ms": self._slept // 8,
             "lost_samples": self.lost,
             "busiest_percent": self._busiest,
             "listening_percent": 100 * self._paced_busy // (self._paced_runs * _BLOCK_SAMPLES or 1),
+            "converters_running": sum(map(bool, _running)),
             "network_runs": self._runs,
         }
+
+
+def _is_hearing():
+    return _running[0] is not None  # the board's file gives the ADC this id
+
+
+@micropython.viper
+def _widen(words: ptr32, samples: ptr16, channels: int):
+    """The right channel is not connected."""
+    for index in range(_STEP_SAMPLES):
+        words[index * channels + channels - 1] = 0
+        words[index * channels] = samples[index] << 16
 
 
 @micropython.viper
@@ -315,6 +355,16 @@ def _charge_for_weights():
     module.Network.run = charged
 
 
+class _Time:
+    """Takes the place of `time`, to count what the firmware sleeps."""
+
+    def __init__(self):
+        for name in dir(time):
+            setattr(self, name, getattr(time, name))
+        self.sleep_ms = _caller.sleep_ms
+
+
 _caller = _Caller()
+sys.modules["time"] = _Time()
 vfs.umount("/")
 vfs.mount(vfs.VfsLfs2(_GuardedFlash(), progsize=256), "/")
