@@ -151,7 +151,8 @@ def _source(folder: Path, table: ListTable | GrammarTable) -> Source:
 
 
 def _file_of(source: Source) -> Path | None:
-    return Path(source.grammar) if Path(source.grammar or "").suffix else source.list_file
+    grammar = Path(source.grammar or "")
+    return grammar if grammar.suffix else source.list_file
 
 
 def _load(source: Source, model: ModelFolder) -> bytes:
