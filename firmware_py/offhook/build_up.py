@@ -7,7 +7,7 @@ from offhook.model import Model
 from offhook.viper import ptr8
 
 MOST_PLACES = const(250)
-_FAINTEST_COST = const(28)  # a phoneme this far behind the blank still opens a place
+FAINTEST_COST = const(28)  # a phoneme this far behind the blank still opens a place
 
 
 class BuildUp:
@@ -62,7 +62,7 @@ class BuildUp:
 @micropython.viper
 def _leader(row: ptr8, blank: int) -> int:
     leader = blank
-    lowest = _FAINTEST_COST
+    lowest = FAINTEST_COST
     for unit in range(blank):
         if row[unit] < lowest:
             lowest = row[unit]

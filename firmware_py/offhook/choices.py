@@ -11,6 +11,7 @@ class Choices:
     """Has a length, and is read from the list's file each time that it is iterated."""
 
     _count = -1
+    _all: "list[Hypothesis] | None" = None  # kept if `first` found them to be few
 
     def __init__(
         self, entries: "Callable[[], Iterator[int]]", read: "Callable[[int], Hypothesis]"
@@ -19,8 +20,7 @@ class Choices:
         self._read = read
 
     def __iter__(self) -> "Iterator[Hypothesis]":
-        for entry in self.entries():
-            yield self._read(entry)
+        return map(self._read, self.entries()) if self._all is None else iter(self._all)
 
     def __len__(self) -> int:
         if self._count < 0:
@@ -34,5 +34,6 @@ class Choices:
             one.namesakes = self
             found.append(one)
             if len(found) == most:
-                break
+                return found
+        self._all, self._count = found[:], len(found)
         return found

@@ -16,6 +16,7 @@ from offhook.vocabulary import Vocabulary
 ADDRESS_MASK = const(0x7FFFFF)  # of an item
 INEXACT = const(0x800000)  # on an item: by a nickname, or by half of a double surname
 UNKEYED = const(0x1000000)  # on an item: another of the person's spellings begins on the same keys
+WHOLE = const(0x2000000)  # on an item: by all that the person is called, and not by a surname
 COURTESY = const(
     128
 )  # in a title's number, which is its name's first byte: anybody may be called so

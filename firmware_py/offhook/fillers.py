@@ -9,12 +9,12 @@ from array import array
 from micropython import const
 
 from offhook.buffers import fill16
-from offhook.build_up import BuildUp
+from offhook.build_up import FAINTEST_COST, BuildUp
 from offhook.candidates import COST_SHIFT, LEAF_MASK
 from offhook.lexical_access import LexicalAccess
 from offhook.model import Model
 from offhook.tree import CLOSINGS, OPENINGS, byte_at, entry_of
-from offhook.verification import BACKWARDS, IMPOSSIBLE, Verifier, cleared, new_edge
+from offhook.verification import BACKWARDS, IMPOSSIBLE, MOST_FRAMES, Verifier, cleared, new_edge
 from offhook.vocabulary import Vocabulary
 
 _OPENING_TOKENS = const(64)
@@ -50,8 +50,9 @@ class Replay:
             self._left -= 1
             self.boundary = self._next
             self._next += self._step
-            self._verifier.recall(min(self.boundary, self._next), self._row)
-            if self.build_up.step(self._row):
+            frame = self.boundary if self._step > 0 else self._next
+            is_faint = self._verifier.recall(frame, self._row) >= FAINTEST_COST
+            if self.build_up.close() if is_faint else self.build_up.step(self._row):
                 return True
         self.boundary = self._next
         return self.build_up.close()
@@ -67,6 +68,7 @@ class Phrases:
     def start(self, vocabulary: Vocabulary, tree: int, allows_unknown: bool = False) -> None:
         self.access.start(vocabulary, tree)
         self.is_alive = vocabulary.layout[tree] != 0
+        self.reach = MOST_FRAMES  # going back: the last boundary where a phrase fitted
         self.leaf = 0  # of the phrase that ends at the last place
         self._patience = _PATIENCE
         self._unknown = _UNKNOWN_COST if allows_unknown else IMPOSSIBLE
@@ -91,20 +93,30 @@ class Phrases:
             self.is_alive = min(access.best(), cost) < self._patience
         return cost
 
-    def follow_back(
-        self, replay: Replay, rest: "array[int]", edge: "array[int]", stop: int
+    def start_back(
+        self, replay: Replay, rest: "array[int]", edge: "array[int]", reach: int
     ) -> None:
-        """Fill `edge` from the end to the boundary `stop`. The edge `rest` has what comes after."""
+        """Prepare to fill `edge` from the end, by `step_back`.
+
+        The edge `rest` has the cost of what comes after, which may reach back to `reach`.
+        """
         replay.start(BACKWARDS)
-        entry, build_up = rest[replay.boundary], replay.build_up
-        while self.is_alive and replay.next_place() and replay.boundary >= stop:
-            cost = self.take(build_up.place, build_up.place_leader, entry)
-            fill16(edge, 0, replay.boundary + 1, cost)
-            entry = rest[replay.boundary]
-            if not self.is_alive:
-                fill16(edge, 0, replay.boundary, IMPOSSIBLE)
-            if replay.boundary == stop:
-                break
+        self._replay, self._rest, self._edge = replay, rest, edge
+        self._rest_reach = reach
+
+    def step_back(self) -> int:
+        """Take one more place, and give its cost in `edge`; -1 once there is no point."""
+        replay, edge = self._replay, self._edge
+        entry = self._rest[replay.boundary]
+        if not (self.is_alive and replay.next_place()):
+            return -1
+        cost = self.take(replay.build_up.place, replay.build_up.place_leader, entry)
+        self.is_alive = self.is_alive or replay.boundary >= self._rest_reach
+        fill16(edge, 0, replay.boundary, cost if self.is_alive else IMPOSSIBLE)
+        edge[replay.boundary] = cost
+        if cost < self._patience:
+            self.reach = replay.boundary
+        return cost
 
 
 class Fillers:
@@ -146,4 +158,7 @@ class Fillers:
             self.closings.start(self._vocabulary, CLOSINGS, self.allows_unknown)
             cleared(self.after, frames)[frames] = 0
             if self.are_heard:
-                self.closings.follow_back(self.replay, self.after, self.after, 0)
+                self.closings.start_back(self.replay, self.after, self.after, MOST_FRAMES)
+                while self.closings.step_back() >= 0:
+                    pass
+            self.reach = self.closings.reach

@@ -29,10 +29,9 @@ class Lattice:
         self.access = LexicalAccess(model, tokens)
         self._rows = int32s(places * (_ENDS + ends))
         self._ends = ends
-        self.boundary = 0
 
-    def start(self, vocabulary: Vocabulary, tree: int) -> None:
-        self.access.start(vocabulary, tree)
+    def start(self, vocabulary: Vocabulary, tree: int, spared: int = 0) -> None:
+        self.access.start(vocabulary, tree, spared)
         self._written = 0
 
     def take(self, place: bytearray, leader: int, boundary: int, entry: int) -> int:
@@ -51,35 +50,38 @@ class Lattice:
         copy16(rows, 2 * (row + _ENDS), access.candidates, 0, 2 * count)
         return access.spent() + (access.candidates[0] >> COST_SHIFT)
 
-    def best(self, rest: "array[int]") -> int:
-        """The cost of the best word that something follows, and sets `boundary` to its end.
+    def lowest(self, rest: "array[int]", is_last: bool) -> int:
+        """The cost of the best word, as `rank` would find it."""
+        access, lowest = self.access, self._followed(rest)
+        if is_last and access.best() < lowest and access.rank(1):
+            return min(lowest, access.spent() + (access.candidates[0] >> COST_SHIFT))
+        return lowest
 
-        The edge `rest` has the cost of all that follows each boundary.
-        """
+    def _followed(self, rest: "array[int]") -> int:
         rows, lowest, row = self._rows, IMPOSSIBLE, 0
         while row < self._written and row < len(rows):
             cost = rest[rows[row + _BOUNDARY]]
             if cost < lowest:
                 cost += rows[row + _SPENT] + (rows[row + _ENDS] >> COST_SHIFT)
                 if cost < lowest:
-                    lowest, self.boundary = cost, rows[row + _BOUNDARY]
+                    lowest = cost
             row += _ENDS + self._ends
         return lowest
 
     def rank(self, rest: "array[int]", is_last: bool, most: int) -> int:
         """Put up to `most` words in `candidates`, and say how many.
 
+        The edge `rest` has the cost of all that follows each boundary.
         `is_last` lets a word run to the end of the speech too, and then the whole beam is ranked.
         """
         access, rows = self.access, self._rows
-        self.spent = self.best(rest)
-        count = access.rank(most)
+        self.spent = self._followed(rest)
+        is_last = is_last and access.spent() <= self.spent + _RANK_MARGIN
+        count = access.rank(most) if is_last else 0
         self.candidates = ranked = access.candidates
-        if not is_last or not count or access.spent() > self.spent + _RANK_MARGIN:
-            count = 0
-        elif access.spent() <= self.spent:
+        if count and access.spent() <= self.spent:
             self.spent = access.spent()
-        else:  # in place: each is read before it can be written over
+        elif count:  # in place: each is read before it can be written over
             count = merge(ranked, 0, most, ranked, 0, count, access.spent() - self.spent)
         row = 0
         while row < self._written and row < len(rows):

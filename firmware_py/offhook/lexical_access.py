@@ -35,24 +35,22 @@ class LexicalAccess:
         """`missing_cost` bounds the learned cost of a phoneme that has no place."""
         self._missing_cost = missing_cost
         self._tokens = int32s(tokens + 1)
-        self._spare = int32s(tokens + 1)
+        self.candidates = int32s(tokens + 1)  # after `rank`; between two, the walk's spare room
         self._stack = int32s(_WALK_ARGUMENTS if HAS_DSP else 3 * MOST_PHONEMES + 3)
         self._state = int32s(_SPENT + 1)
-        self._state[_CAPACITY] = tokens
         self._blank = model.blank
         # Learned costs, a byte each. A row for each leading phoneme bounds what it costs to read
         # it as another or as nothing; the last row is the cost of a phoneme that has no place.
         self._edits = model.blob.table("edit_costs")
         self._costs = bytearray(2 * model.blank + 1)
         self._nothing = b"\xff" * model.blank + b"\0"
-        self.candidates = self._spare  # after `rank`; see candidates.py
 
-    def start(self, vocabulary: Vocabulary, tree: int = ROOT) -> None:
-        """`tree` is the place of its root in the list's layout."""
+    def start(self, vocabulary: Vocabulary, tree: int = ROOT, spared: int = 0) -> None:
+        """`tree` is its root's place in the list's layout. It leaves `spared` tokens unused."""
         self._blob, self._root = vocabulary.blob, vocabulary.layout[tree]
         self._tokens[0] = self._root << 8
         state = self._state
-        state[_COUNT] = 1
+        state[_COUNT], state[_CAPACITY] = 1, len(self._tokens) - 1 - spared
         state[_BEST] = state[_SPENT] = 0
         self._is_fresh = True
 
@@ -79,13 +77,13 @@ class LexicalAccess:
             blob.data,
             blob.pieces,
             self._tokens,
-            self._spare,
+            self.candidates,
             self._stack,
             self._costs,
             self._blank,
             self._state,
         )
-        self._tokens, self._spare = self._spare, self._tokens
+        self._tokens, self.candidates = self.candidates, self._tokens
 
     def rank(self, most: int, margin: int = _WIDEST_BEAM) -> int:
         """Put up to `most` complete entries in `candidates`, and say how many.
@@ -95,7 +93,7 @@ class LexicalAccess:
         blob, state = self._blob, self._state
         if most > state[_CAPACITY]:
             most = state[_CAPACITY]
-        self.candidates = found = self._spare
+        found = self.candidates
         limit = state[_BEST] + margin
         count = gather(self._tokens, state[_COUNT], limit, blob.data, blob.pieces, found, most)
         self.open_cost = state[_SPENT] + found[most]  # of the likeliest with more words to come

@@ -31,6 +31,7 @@ RIVAL_MARGIN = const(160)  # a candidate this far behind the best is not worth f
 MOST_NAMESAKES = const(8)  # of the best hypothesis, among the alternatives
 _LEAST_KEPT = const(5)  # sounds, so that the confidence does not depend on `n_best`
 _TOKENS = const(640)
+_SPARED_TOKENS = const(256)  # in a directory, which pays for its first names with them
 _ENDS = const(12)  # remembered at each place
 _PLACES = const(24)  # so closings may be this long
 _SPELT_LENGTH = const(12)  # the list rules know phonemes only, and letters need little verifying
@@ -93,12 +94,11 @@ class ListSearch:
 
     def could_go_on(self) -> bool:
         """True when what was said may be only fillers, or the first words of an entry."""
-        names = self.names
+        access = self.names.access
         self.fillers.close()
-        if not names.rank(self.fillers.after, True, 1):
-            return True
-        best = names.cost(0)
-        unfinished = min(names.access.open_cost, self.reader.open_cost)
+        best = self.names.lowest(self.fillers.after, True)
+        access.rank(1)
+        unfinished = min(access.open_cost, self.reader.open_cost)
         return unfinished <= best + OPEN_MARGIN or self.fillers.cost < best
 
     def hypotheses(self) -> "list[Hypothesis]":
@@ -155,8 +155,9 @@ class ListSearch:
     def _begin(self, allows_unknown: bool) -> None:
         vocabulary, is_spelt = self.vocabulary, self.settings.spelled
         self.fillers.start(vocabulary, is_spelt, allows_unknown)
-        self.names.start(vocabulary, SPELT if is_spelt else ROOT)
-        self.root = vocabulary.layout[SPELT if is_spelt else ROOT]
+        tree = SPELT if is_spelt else ROOT
+        self.names.start(vocabulary, tree, _SPARED_TOKENS if vocabulary.has_people else 0)
+        self.root = vocabulary.layout[tree]
         self.reader.start()
 
     def _hear_again(self, allows_unknown: bool) -> None:

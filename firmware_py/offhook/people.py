@@ -9,13 +9,14 @@ from array import array
 import micropython
 from micropython import const
 
-from offhook.buffers import int32s
+from offhook.buffers import copy16, int32s
 from offhook.candidates import COST_SHIFT, LEAF_MASK, insert
 from offhook.directory import (
     ADDRESS_MASK,
     FIRST,
     NO_RANK,
     RANK_BITS,
+    WHOLE,
     Person,
     borne,
     item,
@@ -40,14 +41,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from offhook.readings import Reading
 
-_TOKENS = const(256)
+_TOKENS = const(160)
 _FIRST_NAMES = const(20)  # are remembered at each place, and ranked
 _PLACES = const(16)
 _MARKS = const(64)  # the names that those sounds stand for
 _SURNAMES = const(64)  # are looked up for a likely first name
 _SCOUTS = const(3)  # surnames that are verified first, to find where a first name would end
-_MOST_VERIFIED = const(10)
-_DEPARTMENTS = const(6)
+_MOST_VERIFIED = const(12)
+_DEPARTMENTS = const(4)
+_DEPARTMENT_MISFIT = const(24)  # for each place: a longer one that costs this much more is as good
 _FIRST_NAMES_ALONE = const(96)  # are looked up among an earlier answer's choices
 _MOST_READINGS = const(8)
 _FIRST_LIMIT = const(256)  # over the best candidate's cost, until there is a reading to beat
@@ -89,9 +91,9 @@ class People:
         self._least_phonemes, self.stranger_cost = least_phonemes, IMPOSSIBLE
         plain, departmental, departments = self._lowest(after, True), IMPOSSIBLE, {}
         if search.vocabulary.layout[DEPARTMENTS] and not search.settings.spelled:
-            departmental = self._lowest(self._follow_departments(self._department_edge, 0), False)
+            departments = self._follow_departments()
+            departmental = self._lowest(self._department_edge, False)
             if departmental < min(plain + _ENDING_MARGIN, IMPOSSIBLE):
-                departments = self._departments_from(self._boundary)
                 self._read_before(self._department_edge, 1)
         if plain <= departmental + _ENDING_MARGIN:
             self._read_before(after, 0)
@@ -105,31 +107,34 @@ class People:
         return person.slots.get("surname", person.text)
 
     def _lowest(self, rest: "array[int]", is_last: bool) -> int:
-        """By preselection, the cost of the best reading that `rest` follows, at `_boundary`."""
-        search, lowest = self._search, IMPOSSIBLE
-        is_narrowing = search.settings.among is not None
-        if is_narrowing and not is_last:
-            lowest = search.verifier.meet(search.fillers.before, rest)
-            self._boundary = search.verifier.boundary
-        for lattice in (search.names, self._firsts) if is_narrowing else (search.names,):
-            if lattice.rank(rest, is_last, 1) and lattice.cost(0) < lowest:
-                lowest, self._boundary = lattice.cost(0), lattice.boundary
+        """By preselection, the cost of the best reading that the edge `rest` follows."""
+        search = self._search
+        lowest = search.names.lowest(rest, is_last)
+        if search.settings.among is not None:
+            lowest = min(lowest, self._firsts.lowest(rest, is_last))
+            if not is_last:
+                lowest = min(lowest, search.verifier.meet(search.fillers.before, rest))
         return lowest
 
-    def _follow_departments(self, edge: "array[int]", stop: int) -> "array[int]":
-        fillers = self._search.fillers
-        cleared(edge, self._search.verifier.frames)
-        fillers.closings.start(self._search.vocabulary, DEPARTMENTS)
-        fillers.closings.follow_back(fillers.replay, fillers.after, edge, stop)
-        return edge
-
-    def _departments_from(self, boundary: int) -> "dict[int, int]":
-        """How far each likely department trails the best of those that begin at a boundary."""
-        self._follow_departments(self._surname_edge, boundary)
-        access, losses = self._search.fillers.closings.access, {}
-        for rank in range(access.rank(_DEPARTMENTS) - 1, -1, -1):
-            loss = (access.candidates[rank] >> COST_SHIFT) - (access.candidates[0] >> COST_SHIFT)
-            leaf = access.candidates[rank] & LEAF_MASK
+    def _follow_departments(self) -> "dict[int, int]":
+        """Fill their edge. Gives how far each likely one trails, where the best of them began."""
+        search, ranked = self._search, self._marks  # which are not yet in use
+        fillers, phrases = search.fillers, search.fillers.closings
+        edge = cleared(self._department_edge, search.verifier.frames)
+        phrases.start(search.vocabulary, DEPARTMENTS)
+        phrases.start_back(fillers.replay, fillers.after, edge, fillers.reach)
+        lowest, allowed, count = IMPOSSIBLE // 2, 0, 0
+        while (cost := phrases.step_back()) >= 0:
+            allowed += _DEPARTMENT_MISFIT
+            if cost - allowed < lowest:
+                lowest, count = cost - allowed, phrases.access.rank(_DEPARTMENTS)
+                copy16(ranked, 0, phrases.access.candidates, 0, 2 * count)
+        losses = {}
+        for rank in range(count - 1, -1, -1):
+            loss, leaf = (
+                (ranked[rank] >> COST_SHIFT) - (ranked[0] >> COST_SHIFT),
+                ranked[rank] & LEAF_MASK,
+            )
             for index in range(self._size(leaf) if loss < OTHER_DEPARTMENT_COST else 0):
                 losses[self._item(leaf, index)] = loss
         return losses
@@ -178,10 +183,11 @@ class People:
         verifier, data, pieces = search.verifier, blob.data, blob.pieces
         length = verifier.choose(blob, search.root, leaf)
         verifier.cross(rest, cleared(edge, verifier.frames), BACKWARDS, self._limit)
-        # After unknown words, a surname alone is a stranger's. Those with no first name come first.
-        if not (search.fillers.allows_unknown and link(data, pieces, self._item(leaf, 0), FIRST)):
+        group = entry_of(data, pieces, leaf)
+        # After unknown words, a surname alone is a stranger's.
+        if not search.fillers.allows_unknown or item(data, pieces, group, 0) & WHOLE:
             self._keep(verifier.meet(search.fillers.before, edge), 0, leaf, length)
-        ranks = borne(data, pieces, entry_of(data, pieces, leaf), self._marks, self._marked)
+        ranks = borne(data, pieces, group, self._marks, self._marked)
         while ranks & 255 != NO_RANK:
             first = self._firsts.leaf(ranks & 255)
             self._keep(self._say_first(first, edge), first, leaf, length + verifier.count)

@@ -14,6 +14,7 @@ from offhook.directory import (
     FIRST,
     INEXACT,
     TITLE,
+    WHOLE,
     Person,
     bisect,
     fit,
@@ -135,12 +136,15 @@ class Bearers:
 
     def _is_partial(self, reading: "Reading", entry: int) -> bool:
         """Half a name might be a stranger's, unless something else agrees with it."""
-        blob = self._vocabulary.blob
+        data, pieces = self._data, self._pieces
         if self._mismatch(reading, entry):
             return True
-        is_whole = reading[FIRST_LEAF] or not link(blob.data, blob.pieces, entry, FIRST)
         is_backed = reading[HAS_DEPARTMENT] or 0 < reading[SAID_TITLE] < COURTESY
-        return not (is_whole or is_backed) and self._settings.among is None
+        if reading[FIRST_LEAF] or is_backed or self._settings.among is not None:
+            return False
+        return (
+            not fit(data, pieces, entry, 0, entry_of(data, pieces, reading[SURNAME_LEAF])) & WHOLE
+        )
 
     def _of(self, reading: "Reading") -> "Iterator[int]":
         """All who may fit a reading."""

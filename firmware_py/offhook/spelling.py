@@ -28,10 +28,10 @@ _UNSETTLED_FRAMES = const(
     24
 )  # a letter that ended this recently may yet prove to be part of a word
 # The most that it costs to take a letter for another, or for nothing; and to supply one.
-_OTHER_COST = const(88)
-_SURPLUS_COST = const(64)
-_MISSING_COST = const(80)
-_NEAR_COST = const(48)  # what is no letter still makes a place, if one is this close
+_OTHER_COST = const(120)
+_SURPLUS_COST = const(120)
+_MISSING_COST = const(100)
+_NEAR_COST = const(96)  # what is no letter still makes a place, if one is this close
 
 
 class Spelling:
@@ -119,7 +119,7 @@ class Spelling:
                 _price(letters.records, record, self._place, self._blank, 1)
         elif symbol == JOINER:
             self._is_joined = True
-        elif symbol in (TWICE, THRICE):
+        elif TWICE <= symbol <= THRICE:
             self._times = 2 + symbol - TWICE
         elif symbol == OPERATOR:
             self._operators += 1

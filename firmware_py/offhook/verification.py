@@ -58,8 +58,9 @@ class Verifier:
             self.frames += 1
         self._follows_empty = bool(empty)
 
-    def recall(self, frame: int, row: bytearray) -> None:
-        _unpack(row, self._blank, self._rows, frame * self._row_bytes, LEVELS)
+    def recall(self, frame: int, row: bytearray) -> int:
+        """Gives the cost of its likeliest phoneme."""
+        return _unpack(row, self._blank, self._rows, frame * self._row_bytes, LEVELS)
 
     def choose(self, blob: Blob, root: int, leaf: int, kept: int = 0) -> int:
         """Take a leaf's phonemes, after `kept` of those chosen before. Gives their number."""
@@ -129,9 +130,13 @@ def _pack(row: ptr8, blank: int, rows: ptr8, start: int, levels: ptr8):
 
 
 @micropython.viper
-def _unpack(row: ptr8, blank: int, rows: ptr8, start: int, levels: ptr8):
+def _unpack(row: ptr8, blank: int, rows: ptr8, start: int, levels: ptr8) -> int:
+    lowest = 255
     for unit in range(blank + 1):
-        row[unit] = levels[rows[start + (unit >> 1)] >> 4 * (unit & 1) & 15]
+        cost = row[unit] = levels[rows[start + (unit >> 1)] >> 4 * (unit & 1) & 15]
+        if cost < lowest and unit < blank:
+            lowest = cost
+    return lowest
 
 
 @micropython.viper

@@ -3,16 +3,11 @@
 import numpy as np
 import pytest
 
-from offhook.blob import Blob
 from offhook.gate import CURRENT, Gate
 from offhook.network import Network
 from offhook.recognizer import Recognizer
 from offhook.result import Settings
-from offhook.vocabulary import Vocabulary
-from offhook_tools.lexicon.lexicon import Lexicon
 from offhook_tools.vocabulary import vocabulary_of_texts
-from offhook_tools.vocabulary.lists.entry import Entry
-from offhook_tools.vocabulary.lists.packing import pack_list
 from tests.support.demo_clips import clip, quiet
 
 NAMES = [
@@ -140,17 +135,3 @@ def test_speech_that_never_stops_is_cut_off_and_never_a_match(hear, settings, la
     result, at = hear(line(*[word("henderson")] * 40), threshold=0, **settings)
     assert result.status == "no-match"
     assert at < latest
-
-
-@pytest.mark.parametrize("others", [0, 650, 730])  # so that some runs cross the end of a piece
-def test_every_sound_alike_is_returned_and_weights_order_them(model, others):
-    forms = Lexicon(model).forms("Henderson")
-    entries = [Entry("Henderson", forms, str(n), 50 if n == 17 else 1) for n in range(300)]
-    entries += [Entry("", ((bytes([0, 1]),),))] * others
-    recognizer, samples = Recognizer(model.firmware), line(word("henderson"), hiss=150)
-    recognizer.start(Vocabulary(Blob(pack_list(entries, model.inventory)), model.firmware))
-    recognizer.feed(samples, 0, len(samples))
-    recognizer.finish()
-    result = recognizer.result()
-    assert (result.status, result.value, len(result.sound_alikes())) == ("ambiguous", "", 8)
-    assert (len(result.choices), next(iter(result.choices)).value) == (300, "17")

@@ -63,9 +63,9 @@ class Names:
             surname = Name(person.last) if is_surname else None
             return Listing(title, None, surname, department, forms)
         first, surname = self._first(person.first), self._surname(person.last)
-        if record.pronunciations:  # they stand for the surname too, and its last word is one
+        if record.pronunciations:  # they replace the surname's too, by their last word
             lasts = tuple(form[-1:] for form in aliases if len(form) > 1)
-            return Listing(title, first, Name(person.last), department, aliases + lasts)
+            return Listing(title, first, Name(person.last, lasts), department, aliases)
         is_covered = first.forms and surname.forms and self._is_covered(record.text, person)
         return Listing(title, first, surname, department, aliases if is_covered else forms)
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from offhook import tree
 from offhook.blob import PIECE_BYTES
-from offhook.directory import INEXACT, UNKEYED
+from offhook.directory import INEXACT, UNKEYED, WHOLE
 from offhook.keypad import LEAST_KEYS
 from offhook_tools.lexicon.lexicon import SpokenForm
 from offhook_tools.model.container import PIECE_SPAN
@@ -73,7 +73,7 @@ class _Packer:
         for index in sorted(range(len(entries)), key=order.__getitem__):
             entry, listing = entries[index], listings[index]
             person = self._add_person(entry, listing, order[index], heaviest)
-            self._trees[tree.ROOT].add(listing.whole, [person])
+            self._trees[tree.ROOT].add(listing.whole, [person], WHOLE)
             bearers[listing.surname or Name(entry.text)].append(person)
         for surname, people in bearers.items():
             self._add_forms(surname, people, tree.ROOT, tree.SPELT)
@@ -84,7 +84,7 @@ class _Packer:
         operator = self.writer.add_entry(0, texts[0], links=bytes(16))
         self.writer.layout[tree.OPERATOR] = operator
         sounds = [(one,) for one in self._phrases.sounds(texts) if one not in names.items]
-        names.add(sounds, [operator])
+        names.add(sounds, [operator], WHOLE)
 
     def leaves(self) -> dict[int, list[Leaf]]:
         """Add every group, and give each tree's leaves by its field of the layout."""

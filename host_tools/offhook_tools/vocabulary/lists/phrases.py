@@ -19,7 +19,8 @@ from offhook_tools.vocabulary.language import (
 
 # Costs, in eighths of a nat. That of a filler keeps "umbrella" from being "um" and another entry.
 OPENING_COST, CLOSING_COST, TITLE_COST = 32, 20, 16
-LETTER_COST, WORD_COST, ANY_SOUND_COST, ANY_WORD_COST = 12, 20, 28, 8
+# A letter is the likeliest thing to hear, and costs nothing. Any word may follow "as in".
+WORD_COST, JOINER_COST, ANY_SOUND_COST, ANY_WORD_COST = 40, 48, 72, 8
 ANY_WORD_PHONEMES = range(3, 8)  # of an unknown word after "as in"
 MOST_PHRASE_FORMS = 4
 
@@ -99,17 +100,17 @@ class Alphabet:
             (letters.NOTHING, ANY_SOUND_COST, False, [any_sound]),
             (letters.NOTHING, ANY_WORD_COST, True, [any_sound * n for n in ANY_WORD_PHONEMES]),
             (letters.NOTHING, WORD_COST, False, sounds(said.ignored)),
-            (letters.JOINER, LETTER_COST, False, sounds(said.joiners)),
+            (letters.JOINER, JOINER_COST, False, sounds(said.joiners)),
             (letters.OPERATOR, WORD_COST, False, sounds(self._phrases.fillers.operator[:1])),
         ]
         for text, times in said.repeats.items():
             symbol = letters.TWICE if times == 2 else letters.THRICE
-            chains.append((symbol, LETTER_COST, False, sounds([text])))
+            chains.append((symbol, 0, False, sounds([text])))
         for name, unit in self._units.items():
             if unit in self._used or not name.isdecimal():
                 symbol = letters.FIRST_LETTER + unit
-                chains.append((symbol, LETTER_COST, False, sounds(said.names[name])))
-                chains.append((symbol, LETTER_COST, False, sounds(said.alphabet.get(name, ()))))
+                chains.append((symbol, 0, False, sounds(said.names[name])))
+                chains.append((symbol, 0, False, sounds(said.alphabet.get(name, ()))))
                 chains.append((symbol, 0, True, sounds(said.examples.get(name, ()))))
         table = b"".join(
             bytes([*header, len(sound)]) + sound for *header, ways in chains for sound in ways

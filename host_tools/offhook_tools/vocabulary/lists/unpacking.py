@@ -77,7 +77,7 @@ def _linked_forms(vocabulary: Vocabulary, field: int) -> dict[int, list[SpokenFo
             items = [directory.item(blob.data, blob.pieces, target, at) for at in range(count)]
         for item in items:
             if not item & directory.INEXACT:
-                forms[item].append(form)
+                forms[item & tree.ADDRESS_MASK].append(form)
     return dict(forms)
 
 
