@@ -16,6 +16,11 @@ _DOUBT_WEIGHT = 2 * WEIGHT_ONE // COST_PER_NAT  # a nat of doubt takes two off t
 # the length and the lead. Their answers are confirmed unless they are sure, so less will match.
 _PEOPLE_ODDS = (-2023, -98, 2355, 47)
 _SPELLING_ODDS = (-8000, -64, 1400, 200)
+# In noise a long string of digits fits badly even when it is right, so a clear lead is enough too:
+# a constant, and the weights of the lead and of the misfit a phoneme beyond a nat.
+_DIGITS_ODDS = (-8500, 1000, -4000)
+_LEAST_DIGITS = const(5)
+_DIGITS_LEAD = const(32)
 _NAME_THRESHOLD = const(300)
 _LONGEST_NAME = const(12)
 
@@ -53,6 +58,10 @@ class Confidence:
         else:
             self.evidence = features(hypotheses, vocabulary, frames, blur)
             odds = log_odds(self._weights[vocabulary.kind], self.evidence)
+        if vocabulary.is_digits and len(first.value) >= _LEAST_DIGITS:
+            misfit = max(min(first.cost, _WORST_COST) // len(first.phonemes) - COST_PER_NAT, 0)
+            lead = min(_lead(hypotheses), _DIGITS_LEAD)
+            odds = max(odds, log_odds(_DIGITS_ODDS, (1, lead, misfit)))
         odds -= _DOUBT_WEIGHT * min(max(doubt, 0), _WORST_COST)
         first.confidence = probability(odds)
         if not is_speech:  # what may be only a noise is at best an even bet, and matches no name

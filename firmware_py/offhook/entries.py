@@ -43,7 +43,8 @@ class Entries:
     def hypotheses(self, least_phonemes: int) -> "list[Hypothesis]":
         search = self._search
         vocabulary, verifier = search.vocabulary, search.verifier
-        blob, found = vocabulary.blob, []
+        blob = vocabulary.blob
+        found: list[Hypothesis] = []
         for _, _, cost, leaf in self._verify(least_phonemes):
             phonemes = bytes(verifier.phonemes[: verifier.choose(blob, search.root, leaf)])
             if _twin(vocabulary, search.root, leaf, 1):

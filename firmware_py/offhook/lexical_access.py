@@ -15,10 +15,10 @@ from offhook.tree import LEAF, MOST_PHONEMES, ROOT, next_node, word_at
 from offhook.viper import ptr8, ptr32
 from offhook.vocabulary import Vocabulary
 
-if HAS_DSP:
-    from offhook.thumb.lexical_access import advance
+if not HAS_DSP:
+    from offhook.tree_walk import advance
 else:
-    from offhook.tree_walk import advance  # type: ignore[assignment]
+    from offhook.thumb.lexical_access import advance  # type: ignore[assignment]
 
 _WIDEST_BEAM = const(255)
 _WALK_ARGUMENTS = const(12)  # all that the assembler's walk keeps in `_stack`

@@ -43,6 +43,7 @@ _SURE_COST = const(24)
 _SURE_COST_A_PHONEME = const(5)
 _SURE_STRAY = const(12)
 _STRANGER_SHIFT = const(3)  # from how far it trails those to the doubt of it
+_NAME_COST_A_PHONEME = const(22)  # beyond this, other speech is likelier than any person
 # A short list has no rivals to stand for other words, so a short entry must fit by itself.
 _SHORT_COST_A_PHONEME = const(8)
 _SURPLUS_COST = const(12)  # for each phoneme that was heard beyond its own
@@ -50,7 +51,8 @@ _SURPLUS_COST = const(12)  # for each phoneme that was heard beyond its own
 _POOR_FIT = const(128)
 _LONG_ENTRY = const(8)  # phonemes
 _MOST_UNKNOWN_COST = const(200)  # two words or so
-_MOST_REPLAYED = const(36)  # places
+_MOST_REPLAYED = const(28)  # places
+_REPLAY_TOKENS = const(160)  # the caller is waiting, and only a good fit will be taken
 
 
 class ListSearch:
@@ -156,7 +158,8 @@ class ListSearch:
         vocabulary, is_spelt = self.vocabulary, self.settings.spelled
         self.fillers.start(vocabulary, is_spelt, allows_unknown)
         tree = SPELT if is_spelt else ROOT
-        self.names.start(vocabulary, tree, _SPARED_TOKENS if vocabulary.has_people else 0)
+        spared = _SPARED_TOKENS if vocabulary.has_people else 0
+        self.names.start(vocabulary, tree, _TOKENS - _REPLAY_TOKENS if allows_unknown else spared)
         self.root = vocabulary.layout[tree]
         self.reader.start()
 
@@ -190,7 +193,7 @@ class ListSearch:
             excused = min(self._edge_cost, _FILLER_MISFIT * (self.absorbed + 1))
             for one in found:
                 one.cost -= excused
-        self.doubt = max(whole_cost - self.fillers.cost, self._shortfall(first))
+        self.doubt = max(2 * (whole_cost - self.fillers.cost), self._shortfall(first))
         stray = whole_cost - self.reader.stranger_cost
         self.doubt = max(self.doubt, stray >> _STRANGER_SHIFT)
         if stray > _SURE_STRAY or first.cost > _SURE_COST + _SURE_COST_A_PHONEME * verifier.count:
@@ -198,9 +201,11 @@ class ListSearch:
         return found, whole_cost
 
     def _shortfall(self, first: Hypothesis) -> int:
-        """How far a short entry of a plain list misfits beyond what its length allows."""
+        """The doubt of a person, or a short entry, that misfits beyond what its length allows."""
         count = len(first.phonemes)
-        if count >= _LONG_ENTRY or self.settings.spelled or self.vocabulary.has_people:
+        if self.vocabulary.has_people and not self.settings.spelled:
+            return (first.cost - _NAME_COST_A_PHONEME * count) >> 2
+        if count >= _LONG_ENTRY or self.settings.spelled:
             return 0
         surplus = max(self._build_up.length - count - self.absorbed, 0)
         allowed = _SHORT_COST_A_PHONEME * count + log2(self.vocabulary.choices) // 2

@@ -39,6 +39,7 @@ from offhook.viper import ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from offhook.choices import Choices
     from offhook.readings import Reading
 
 _TOKENS = const(160)
@@ -52,6 +53,7 @@ _DEPARTMENTS = const(4)
 _DEPARTMENT_MISFIT = const(24)  # for each place: a longer one that costs this much more is as good
 _FIRST_NAMES_ALONE = const(96)  # are looked up among an earlier answer's choices
 _MOST_READINGS = const(8)
+_HOPELESS_COST = const(280)
 _FIRST_LIMIT = const(256)  # over the best candidate's cost, until there is a reading to beat
 _GIVE_UP = const(112)  # first names are not followed once they are this far behind the surnames
 _SHARED_COST = const(12)  # of one sound ending the first name and beginning the surname
@@ -90,7 +92,8 @@ class People:
         self._readings: list[Reading] = []
         self._least_phonemes, self.stranger_cost = least_phonemes, IMPOSSIBLE
         plain, departmental, departments = self._lowest(after, True), IMPOSSIBLE, {}
-        if search.vocabulary.layout[DEPARTMENTS] and not search.settings.spelled:
+        is_plain = search.settings.spelled or search.fillers.allows_unknown
+        if search.vocabulary.layout[DEPARTMENTS] and not is_plain:
             departments = self._follow_departments()
             departmental = self._lowest(self._department_edge, False)
             if departmental < min(plain + _ENDING_MARGIN, IMPOSSIBLE):
@@ -151,10 +154,12 @@ class People:
             search.verifier.cross(rest, edge, BACKWARDS, self._limit)
         self._promote(count, edge)
         length = search.shortlist(names.candidates, count, names.spent)
+        if search.fillers.allows_unknown or names.cost(0) > _HOPELESS_COST:
+            length = 0  # only a good fit would be taken, and that would lead
         for rank in range(min(max(length, _SCOUTS), _MOST_VERIFIED, count)):
             self._verify(names.leaf(rank), rest)
         if search.settings.among is not None:
-            self._read_first_names(rest)
+            self._read_first_names(rest, search.settings.among)
             if has_department:
                 self._keep(search.verifier.meet(search.fillers.before, rest), 0, 0, 0)
 
@@ -193,9 +198,9 @@ class People:
             self._keep(self._say_first(first, edge), first, leaf, length + verifier.count)
             ranks = NO_RANK << 8 | ranks >> 8
 
-    def _read_first_names(self, rest: "array[int]") -> None:
+    def _read_first_names(self, rest: "array[int]", among: "Choices") -> None:
         """The likeliest few that one of the earlier choices bears."""
-        firsts, blob, among = self._firsts, self._blob, self._search.settings.among
+        firsts, blob = self._firsts, self._blob
         count = firsts.rank(rest, not self._has_department, _FIRST_NAMES_ALONE)
         ranks = {}  # by name: the best rank that says it
         for rank in range(count - 1, -1, -1):

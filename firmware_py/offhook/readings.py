@@ -88,7 +88,7 @@ class Bearers:
         choices = Choices(self._choices, lambda entry: Person(vocabulary, entry, phonemes, cost))
         found = choices.first(MOST_NAMESAKES)
         found[0].is_partial = self._is_partial(best, found[0].entry)
-        rivals = []
+        rivals: list[tuple[int, int, Reading]] = []
         for reading in self._readings:
             if len(rivals) < most and (rival := self._nearest_rival(reading, rivals)):
                 rivals.append(rival)

@@ -22,3 +22,4 @@ class Vocabulary:
             self.layout.append(0)
         self.has_people = self.kind == LIST and self.layout[FIRST_NAMES] != 0
         self.can_spell = self.kind == LIST and self.layout[SPELT] != 0
+        self.is_digits = self.kind != LIST and any(self.layout[4:5])  # `digits` or `phone`

@@ -20,8 +20,6 @@ from offhook_tools.vocabulary.lists.record import (
 )
 
 MOST_LIST_FORMS = 1_000_000
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 _PHONEMES = re.compile(r"(?<!\S)/([^/]+)/(?!\S)")
 _BARE_PHONEMES = re.compile(r"[A-Z]{1,2}[012]?( [A-Z]{1,2}[012]?)+")
