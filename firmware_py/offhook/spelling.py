@@ -28,10 +28,10 @@ _UNSETTLED_FRAMES = const(
     24
 )  # a letter that ended this recently may yet prove to be part of a word
 # The most that it costs to take a letter for another, or for nothing; and to supply one.
-_OTHER_COST = const(120)
-_SURPLUS_COST = const(120)
-_MISSING_COST = const(100)
-_NEAR_COST = const(96)  # what is no letter still makes a place, if one is this close
+_OTHER_COST = const(80)
+_SURPLUS_COST = const(160)
+_MISSING_COST = const(72)
+_NEAR_COST = const(80)  # what is no letter still makes a place, if one is this close
 
 
 class Spelling:

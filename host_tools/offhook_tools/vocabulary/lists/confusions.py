@@ -23,7 +23,8 @@ class Confusions:
         self._edits = model.firmware.blob.table("edit_costs")
         self._owners: dict[bytes, list[int]] = defaultdict(list)
         for index, entry in enumerate(entries):
-            for form in dict.fromkeys(map(b"".join, entry.forms)):
+            # A person has every form of one name with every form of the other: too many to pair.
+            for form in dict.fromkeys(map(b"".join, entry.forms[: 1 if entry.listing else None])):
                 self._owners[form].append(index)
 
     def sound_alikes(self) -> list[tuple[int, ...]]:

@@ -46,10 +46,10 @@ class Names:
         self._department = cache(lambda text: Name(text, self._forms([text])))
 
     def prepare(self, people: Iterable[Person]) -> None:
-        """Guess the unknown words of all their names at once."""
-        texts = {text for one in people for text in (one.first, one.last, one.department)}
-        firsts = {plain(text) for text in texts}.intersection(self._nicknames)
-        self._lexicon.prepare(texts.union(*(self._nicknames[name] for name in firsts)))
+        """Guess at once the unknown words that the entries' own texts may lack."""
+        rest = {text for one in people for text in (one.first, one.department)}
+        firsts = {plain(text) for text in rest}.intersection(self._nicknames)
+        self._lexicon.prepare(rest.union(*(self._nicknames[name] for name in firsts)))
 
     def listing(
         self, record: Record, forms: tuple[SpokenForm, ...], aliases: tuple[SpokenForm, ...]
@@ -90,6 +90,8 @@ class Names:
         return Name(text, self._forms([text]), tuple(variants), self._forms(variants))
 
     def _make_surname(self, text: str) -> Name:
+        if text.isalpha():
+            return Name(text, self._forms([text]))
         halves: list[str] = []
         particles: list[str] = []
         for word in _WORD.findall(text):

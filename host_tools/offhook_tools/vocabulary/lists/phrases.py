@@ -20,7 +20,7 @@ from offhook_tools.vocabulary.language import (
 # Costs, in eighths of a nat. That of a filler keeps "umbrella" from being "um" and another entry.
 OPENING_COST, CLOSING_COST, TITLE_COST = 32, 20, 16
 # A letter is the likeliest thing to hear, and costs nothing. Any word may follow "as in".
-WORD_COST, JOINER_COST, ANY_SOUND_COST, ANY_WORD_COST = 40, 48, 72, 8
+WORD_COST, JOINER_COST, ANY_SOUND_COST, ANY_WORD_COST = 40, 48, 100, 8
 ANY_WORD_PHONEMES = range(3, 8)  # of an unknown word after "as in"
 MOST_PHRASE_FORMS = 4
 
