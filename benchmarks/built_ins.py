@@ -1,5 +1,6 @@
 """The built-in grammars on real and synthetic answers, and what grammars cost on the board."""
 
+from operator import attrgetter
 from pathlib import Path
 from statistics import fmean
 
@@ -18,6 +19,7 @@ from offhook_tools.evaluation.player import Take
 from offhook_tools.evaluation.shares import share
 from offhook_tools.manifest import Clip
 
+FIELDS = attrgetter("text", "value", "cost", "slots", "confidence")
 ANSWERS = 200
 CORI_EVERY = 8  # it is slow
 BOARD_CLIPS = 4
@@ -96,8 +98,8 @@ def _board(data: Recordings, tasks: dict[str, list[Take]]) -> str:
         ]
         heard = BoardRecognizer(data.model, player.vocabulary, player.settings).recognize(clips)
         same = sum(
-            list(map(vars, one.result.alternatives))
-            == list(map(vars, player.hear(clip).alternatives))
+            list(map(FIELDS, one.result.alternatives))
+            == list(map(FIELDS, player.hear(clip).alternatives))
             for one, clip in zip(heard, clips, strict=True)
         )
         waits = [one.costs.answer_instructions / 1e6 for one in heard]

@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from offhook.blob import Blob
 from offhook.result import MATCH, NO_MATCH
 from offhook.vocabulary import Vocabulary
+from offhook_tools.emulator import make_flash, run_script
 from offhook_tools.emulator.recognition import BoardRecognizer
 from offhook_tools.errors import OffhookError
 from offhook_tools.evaluation.player import Player
@@ -25,6 +27,7 @@ from tests.support.spoken_rows import frame, rows_of, search
 
 SOUNDS = {"a": b"\0", "b": b"\1\0", "c": b"\0\1", "d": b"\2\2", "e": b"\1"}
 WORD_PENALTY, PHONEME_BONUS = 6, 3
+FIELDS = attrgetter("text", "value", "phonemes", "cost", "slots", "confidence")
 FRAMES = 4
 ROUNDING = 3  # eighths of a nat
 
@@ -182,8 +185,40 @@ def test_the_board_agrees_bit_for_bit_within_its_budgets(model, tmp_path):
         board = BoardRecognizer(model, listener.vocabulary, listener.settings)
         (answer,), expected = board.recognize([line]), listener.hear(line)
         assert expected.alternatives
-        assert list(map(vars, answer.result.alternatives)) == list(map(vars, expected.alternatives))
+        assert list(map(FIELDS, answer.result.alternatives)) == list(
+            map(FIELDS, expected.alternatives)
+        )
         assert answer.result.explanation == expected.explanation
         assert answer.costs.peak_instructions <= 55e6
         assert answer.costs.answer_instructions <= 15e6
         assert answer.costs.heap_bytes <= 160 << 10
+
+
+@pytest.mark.parametrize("grammar", ["number", "date", "code:XXX"])
+def test_a_built_in_type_runs_in_the_recogniser_s_heap(model, grammar):
+    player = Player(model, load_vocabulary(model, grammar=grammar), explain=False)
+    line = np.concatenate([clip("four-one-seven"), quiet(2)])
+    board = BoardRecognizer(model, player.vocabulary, player.settings, 128 << 10)
+    (answer,), expected = board.recognize([line]), player.hear(line)
+    assert expected.alternatives
+    assert list(map(FIELDS, answer.result.alternatives)) == list(map(FIELDS, expected.alternatives))
+    assert answer.costs.peak_instructions <= 40e6
+    assert answer.costs.answer_instructions <= 20e6
+
+
+def test_the_board_reads_keys_and_runs_tags_as_the_host_does(model):
+    script = """
+from offhook.keyed import read_keys
+from offhook.model import Model
+from offhook.result import Settings
+from offhook.storage import open_blob
+from offhook.vocabulary import Vocabulary
+
+model = Model(open_blob("model.bin"))
+for name, keys in ("currency", "098765432109*5"), ("date", "20230229"), ("digits:luhn", "1230"):
+    print(read_keys(Vocabulary(open_blob(name), model), keys, Settings()).value or "refused")
+"""
+    names = "currency", "date", "digits:luhn"
+    files = {name: bytes(load_vocabulary(model, grammar=name).blob.data) for name in names}
+    run = run_script(script, make_flash({"model.bin": model.board_file, **files}))
+    assert run.output.split() == ["98765432109.50", "refused", "1230"]

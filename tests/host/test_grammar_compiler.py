@@ -10,6 +10,7 @@ from offhook.blob import Blob
 from offhook.confidence import Confidence
 from offhook.graph import WIDEST_CHOICE
 from offhook.graph_search import SMALL_CHOICE
+from offhook.result import Hypothesis
 from offhook.vocabulary import Vocabulary
 from offhook_tools.errors import OffhookError
 from offhook_tools.lexicon.lexicon import Lexicon
@@ -411,3 +412,16 @@ def test_a_word_amid_garbage_must_fit_nearly_as_well_as_garbage(
 
 def test_garbage_alone_is_no_answer(compiled, hear):
     assert not hear(compiled("public <s> = yes | <GARBAGE>;"), "good morning").hypotheses()
+
+
+@pytest.mark.parametrize(("lead", "least", "most"), [(2, 0, 500), (24, 900, 1000)])
+def test_a_long_string_in_noise_is_judged_by_its_lead(model, compiled, lead, least, most):
+    confidence = Confidence(
+        Bench(model.folder).model({"grammar_odds": [-20_000] + [0] * 9}).firmware
+    )
+    found = [
+        Hypothesis("", value, bytes([n] * 40), 280 + n * lead)
+        for n, value in enumerate(["123456789012", "123456789013"])
+    ]
+    confidence.assign(found, compiled("digits:12"), 160, 16, True)
+    assert least < found[0].confidence < most
