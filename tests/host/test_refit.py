@@ -3,11 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
+from offhook.fixed_point import WEIGHT_ONE
 from offhook_tools import OffhookError, Recognizer
 from offhook_tools.model import FITTED_FILE, ModelFolder
 from offhook_tools.model.fitted import Bench
+from offhook_tools.training.fitting.logistic import fit_logistic
 from offhook_tools.training.fitting.refit import open_bench, refit
 from offhook_tools.training.fitting.tasks import read_task
 from tests.support.demo_clips import FOLDER, NAMES
@@ -66,3 +69,13 @@ def test_a_model_with_no_values_is_fitted_on_whatever_there_is(folder):
     names = Recognizer(NAMES, model=folder)
     assert names.recognize(FOLDER / "maria-garcia.wav").text == "Maria Garcia"
     assert names.recognize(FOLDER / "umbrella.wav").status == "no-match"
+
+
+def test_the_logistic_fit_keeps_to_a_range_and_allows_for_offsets():
+    rng = np.random.default_rng(0)
+    features = np.column_stack([np.ones(20_000), rng.normal(20, 10, 20_000)])
+    offsets = -3.0 * (rng.random(20_000) < 0.5)
+    truths = rng.random(20_000) < 1 / (1 + np.exp(-features @ [-1, 0.1] - offsets))
+    given = features, truths, np.ones(20_000), slice(0)
+    assert fit_logistic(*given, {}, offsets) / WEIGHT_ONE == pytest.approx([-1, 0.1], rel=0.1)
+    assert fit_logistic(*given, {1: (-90, -50)}, offsets)[1] == -50

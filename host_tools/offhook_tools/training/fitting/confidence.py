@@ -20,7 +20,8 @@ _GUESS = [8192, 0, 100, 0, 200, 100, 0, -50, 0, 0]
 DEFAULTS = {"list_odds": _GUESS, "grammar_odds": _GUESS, "thresholds": [500, 850]}
 TABLES = {LIST: "list_odds", GRAMMAR: "grammar_odds"}
 RISING = slice(1, 6)  # the evidence of a good fit and a long lead, which never counts against
-FALLING = (7,)  # the width of the choice: a large grammar must not look surer than those fitted on
+# The width of the choice. The grammars fitted on are too alike in it to show its weight.
+RANGES = {7: (-90, -50)}
 SMALL_TASK_CLIPS = 120  # a smaller task counts as this many, so that its kind of answer is learned
 RIGHT_ANSWERS_KEPT = 0.875  # on the first task, at the default threshold
 MOST_WRONG_ACCEPTED = 0.025  # of all the tasks and their copies; it comes first
@@ -58,7 +59,7 @@ def fit(
         right = sum(answer.is_right for answer in answers[kind])
         if min(right, len(answers[kind]) - right) >= LEAST_OF_EACH:
             table, truths, shares, offsets = zip(*answers[kind], strict=True)
-            fitted[name] = fit_logistic(table, truths, shares, RISING, FALLING, offsets).tolist()
+            fitted[name] = fit_logistic(table, truths, shares, RISING, RANGES, offsets).tolist()
     judged = [
         [(_chance(fitted[TABLES[kind]], one), one.is_right) for one in some]
         for kind, some in listed

@@ -1,6 +1,6 @@
 """Logistic regression, in the fixed point of the firmware's `log_odds`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,12 +17,12 @@ def fit_logistic(
     truths: ArrayLike,
     shares: ArrayLike,
     rising: slice,
-    falling: Sequence[int] = (),
+    ranges: Mapping[int, tuple[int, int]] = {},
     offsets: ArrayLike = 0,
 ) -> NDArray[np.int64]:
     """Q12 weights for features that start with a constant.
 
-    Those in `rising` are never negative, and those in `falling` never positive.
+    Those in `rising` are never negative, and `ranges` bounds others, by their place.
     `offsets` are log-odds that each row has already.
     """
     table, truth, share = (np.asarray(values, float) for values in (features, truths, shares))
@@ -35,9 +35,10 @@ def fit_logistic(
         value = share @ (np.logaddexp(0, odds) - truth * odds) + RIDGE * weights @ weights / 2
         return value, (share * (expit(odds) - truth)) @ table + RIDGE * weights
 
-    lowest = np.full(table.shape[1], -np.inf)
-    lowest[rising] = 0
-    bounds = [(low, 0 if at in falling else np.inf) for at, low in enumerate(lowest)]
-    weights = minimize(loss, np.zeros(len(lowest)), jac=True, bounds=bounds).x / spread
+    bounds = np.tile([-np.inf, np.inf], (len(spread), 1))
+    bounds[rising, 0] = 0
+    for place, limits in ranges.items():
+        bounds[place] = np.multiply(limits, spread[place] / WEIGHT_ONE)
+    weights = minimize(loss, np.zeros(len(spread)), jac=True, bounds=bounds.tolist()).x / spread
     weights[0] -= weights @ mean
     return np.asarray(np.rint(weights * WEIGHT_ONE), np.int64)
