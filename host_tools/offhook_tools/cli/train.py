@@ -24,6 +24,9 @@ def command(
     start: Annotated[
         Path | None, Option("--from", help="Fine-tune the model in this folder.")
     ] = None,
+    teacher: Annotated[
+        Path | None, Option(help="Stay close to this model, wherever it hears well.")
+    ] = None,
     dictionary: Annotated[
         Path | None,
         Option(help="Pronunciations in the CMU dictionary's notation.", show_default="English"),
@@ -91,7 +94,7 @@ def command(
         tasks = run.load(dict(map(_weighted, corpora)), noise or [], favour, hold_out=not names)
         run.add_lexicon()
         usual_steps, usual_pace = (TUNING_STEPS, TUNING_PACE) if start else (FRESH_STEPS, 1.0)
-        run.train_network(steps or usual_steps, usual_pace if pace is None else pace, seed)
+        run.train_network(steps or usual_steps, usual_pace if pace is None else pace, seed, teacher)
         if baseline:
             run.add_baseline()
     bench = open_bench(out, start)

@@ -7,17 +7,20 @@ from torch.nn.utils.rnn import pad_sequence
 
 from offhook_tools.model.cues import SIGNS
 from offhook_tools.training.batches import Batch
-from offhook_tools.training.network import Network
+from offhook_tools.training.network import GAP_UNITS, Network
 from offhook_tools.training.rivals import rival_loss
 
 GUIDE_WEIGHT, KIND_WEIGHT, RIVAL_WEIGHT = 0.2, 0.3, 3.0
 SIGN_WEIGHTS = (1.0, 0.3)
+TEACHER_WEIGHT, SOFTENING, ABLE_RATIO = 8.0, 2.0, 1.35
 _IGNORED = -100
 _NEVER_NATS = -30.0
 
 
-def losses(network: Network, batch: Batch, logits: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
-    """Give CTC's loss, and those on frame labels and rivals, each summed over the batch."""
+def losses(
+    network: Network, batch: Batch, logits: Tensor, guide: Tensor, taught: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """Give CTC's loss and all the others, summed over the batch. `taught` is a teacher's logits."""
     shape = network.shape
     blank = shape.phonemes
     is_born = batch.ages >= shape.delay
@@ -27,15 +30,8 @@ def losses(network: Network, batch: Batch, logits: Tensor, guide: Tensor) -> tup
 
     units, signs = logits[is_born].tensor_split([-len(SIGNS)], dim=1)
     scores, is_unsure = units.log_softmax(1), delayed(batch.is_unsure)
-    merged = torch.hstack([scores[:, :blank], scores[:, blank:].logsumexp(1, keepdim=True)])
-    # The foreground drops what comes before the caller, whatever the network made of it.
-    only_blank = torch.where(torch.arange(blank + 1) == blank, 0, _NEVER_NATS)
-    merged = torch.where(is_unsure[:, None], only_blank, merged)
     lengths = batch.lengths - shape.delay
-    padded = pad_sequence(list(torch.split(merged, lengths.tolist())))
-    ctc = functional.ctc_loss(
-        padded, batch.units, lengths, batch.unit_counts, blank, "none", zero_infinity=True
-    )
+    padded, ctc = _ctc(scores, is_unsure, lengths, batch)
     # CTC cannot tell its three blanks apart, so frame labels say: speech, silence or non-speech.
     kinds = torch.hstack(
         [scores[:, : blank + 1].logsumexp(1, keepdim=True), scores[:, blank + 1 :]]
@@ -50,4 +46,26 @@ def losses(network: Network, batch: Batch, logits: Tensor, guide: Tensor) -> tup
         signs, delayed(batch.signs), torch.tensor(SIGN_WEIGHTS), reduction="sum"
     )
     rivalry = rival_loss(padded, lengths, ctc, batch.rivals)
-    return ctc.sum(), KIND_WEIGHT * kind + GUIDE_WEIGHT * guided + signed + RIVAL_WEIGHT * rivalry
+    others = KIND_WEIGHT * kind + GUIDE_WEIGHT * guided + signed + RIVAL_WEIGHT * rivalry
+    if taught is not None:
+        taught = taught[is_born, : -len(SIGNS)]
+        # A teacher is followed only in the examples that it hears about as well.
+        is_able = _ctc(taught.log_softmax(1), is_unsure, lengths, batch)[1] < ABLE_RATIO * ctc + 1
+        is_followed = is_able.repeat_interleave(lengths) & ~is_unsure
+        ours, theirs = ((one[is_followed] / SOFTENING).log_softmax(1) for one in (units, taught))
+        gap = functional.kl_div(ours, theirs, reduction="sum", log_target=True)
+        others = others + TEACHER_WEIGHT * gap
+    return ctc.sum(), others
+
+
+def _ctc(scores: Tensor, is_unsure: Tensor, lengths: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    """Give the scores as CTC takes them, and each example's loss."""
+    blank = scores.shape[1] - len(GAP_UNITS)
+    merged = torch.hstack([scores[:, :blank], scores[:, blank:].logsumexp(1, keepdim=True)])
+    # The foreground drops what comes before the caller, whatever the network made of it.
+    only_blank = torch.where(torch.arange(blank + 1) == blank, 0, _NEVER_NATS)
+    merged = torch.where(is_unsure[:, None], only_blank, merged)
+    padded = pad_sequence(list(torch.split(merged, lengths.tolist())))
+    return padded, functional.ctc_loss(
+        padded, batch.units, lengths, batch.unit_counts, blank, "none", zero_infinity=True
+    )

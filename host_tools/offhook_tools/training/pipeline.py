@@ -87,7 +87,7 @@ class Run:
             return []
         return [held_out.as_task(material.held, self._dictionary, self._inventory, sounds)]
 
-    def train_network(self, steps: int, pace: float, seed: int) -> None:
+    def train_network(self, steps: int, pace: float, seed: int, teacher: Path | None) -> None:
         torch.manual_seed(seed)
         torch.set_flush_denormal(True)
         # Making a batch takes as long as a CPU takes to learn from it, and far longer than a GPU.
@@ -95,10 +95,14 @@ class Run:
         workers = max(cores - 1 if torch.cuda.is_available() else cores // 2, 1)
         torch.set_num_threads(max(cores - workers, 1))
         if self._start:
-            with model.naming(self._start / model.FLOAT_FILE):
-                network = load_network(self._start / model.FLOAT_FILE)
+            network = _float_network(self._start)
         else:
             network = Network(self._shape)
+        teaching = _float_network(teacher) if teacher else None
+        if teacher and teaching:
+            has_same_units = model.ModelFolder(teacher).inventory == self._inventory
+            if not has_same_units or teaching.shape.delay != network.shape.delay:
+                raise OffhookError(f"{teacher}: a teacher needs the same phonemes and look-ahead")
         if not has_amr():
             _console.print("No opencore-amr library here, so GSM will stand in for AMR.")
         batches = Batches(self._material, network.shape.delay, seed=seed)
@@ -111,6 +115,7 @@ class Run:
                 lambda step, loss: report(step, steps, loss),
                 pace,
                 workers,
+                teaching,
             )
         save_network(network, self.out / model.FLOAT_FILE)
         sample = batches[0]
@@ -139,6 +144,11 @@ class Run:
     def add_baseline(self) -> None:
         material = self._material
         train_baseline(material.corpora, self._inventory, material.sounds, self.out / BASELINE_FILE)
+
+
+def _float_network(folder: Path) -> Network:
+    with model.naming(folder / model.FLOAT_FILE):
+        return load_network(folder / model.FLOAT_FILE)
 
 
 @contextmanager

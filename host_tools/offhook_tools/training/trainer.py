@@ -46,10 +46,13 @@ def train(
     report: Callable[[int, float], None],
     pace: float = 1.0,
     workers: int = 1,
+    teacher: Network | None = None,
 ) -> None:
     """Train to step `steps`, from `checkpoint` if it exists. `pace` scales the learning rates."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network.to(device).train()
+    if teacher:
+        teacher.to(device).requires_grad_(False)
     optimisers = _optimisers(network)
     done = 0
     if checkpoint.exists():
@@ -72,8 +75,9 @@ def train(
     narrow = torch.autocast(device, torch.bfloat16, _has_bfloat16(device))
     saved_at = time.monotonic()
     for step, batch in enumerate(loader, done + 1):
+        inputs = [one.to(device) for one in (batch.features, batch.cues, batch.ages)]
         with narrow:
-            outputs = network(*(one.to(device) for one in (batch.features, batch.cues, batch.ages)))
+            outputs = [*network(*inputs), *(teacher(*inputs)[:1] if teacher else ())]
         ctc, other_losses = losses(network, batch, *(one.cpu() for one in outputs))
         network.zero_grad()
         ((ctc + other_losses) / batches.frames).backward()  # type: ignore[no-untyped-call]
