@@ -29,6 +29,7 @@ class Batch(NamedTuple):
     is_unsure: Tensor  # for each frame: no label can be held against the network
     signs: Tensor
     lengths: Tensor
+    has_talker: Tensor
     units: Tensor
     unit_counts: Tensor
     rivals: list[tuple[int, bytes]]
@@ -68,6 +69,7 @@ class Batches(Dataset[Batch]):
                 cues,
                 *per_frame,
                 torch.tensor([len(one.labels) for one in examples]),
+                torch.tensor([one.has_talker for one in examples]),
                 torch.tensor([unit for one in examples for unit in one.units], dtype=torch.long),
                 torch.tensor([len(one.units) for one in examples]),
                 [

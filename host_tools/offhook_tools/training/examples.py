@@ -19,7 +19,7 @@ from offhook_tools.training.word_pool import WordPool
 # Shares of the examples.
 NO_SPEECH_SHARE = 0.03
 TRIMMED_SHARE = 0.1  # like a file that an editor has cut to the word, faint edges and all
-TALKER_SHARE = 0.22
+TALKER_SHARE = 0.3
 PRELUDE_SHARE = 0.05  # a tone or music comes first
 CARRIED_SHARE = 0.25  # an earlier question has told the caller's level
 FAVOURED_SHARE = 0.07  # strings of the favoured words
@@ -37,6 +37,7 @@ class Example:
     labels: Labels  # for each network frame: a phoneme, silence or non-speech
     words: list[bytes]  # the phonemes of each stretch of speech
     onset: int  # the caller's first frame; past the last if they never speak
+    has_talker: bool
     unsure_frames: int  # so many at the start hold a talker who could be taken for the caller
 
     @property
@@ -116,7 +117,7 @@ class ExampleMaker:
         if rng.random() < 0.15:
             is_speech |= labels == self.non_speech
         cues = level_cues(levels, is_speech, carried, self.delay)
-        return Example(features, cues, labels, words, onset, unsure_frames)
+        return Example(features, cues, labels, words, onset, has_talker, unsure_frames)
 
     def _spaced(
         self, spoken: list[Piece], has_talker: bool, cut_off: bool, rng: Generator

@@ -49,9 +49,9 @@ def losses(
     others = KIND_WEIGHT * kind + GUIDE_WEIGHT * guided + signed + RIVAL_WEIGHT * rivalry
     if taught is not None:
         taught = taught[is_born, : -len(SIGNS)]
-        # A teacher is followed only in the examples that it hears about as well.
+        # A teacher is followed only where the caller is alone, and it hears them about as well.
         is_able = _ctc(taught.log_softmax(1), is_unsure, lengths, batch)[1] < ABLE_RATIO * ctc + 1
-        is_followed = is_able.repeat_interleave(lengths) & ~is_unsure
+        is_followed = (is_able & ~batch.has_talker).repeat_interleave(lengths)
         ours, theirs = ((one[is_followed] / SOFTENING).log_softmax(1) for one in (units, taught))
         gap = functional.kl_div(ours, theirs, reduction="sum", log_target=True)
         others = others + TEACHER_WEIGHT * gap
