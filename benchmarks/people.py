@@ -26,7 +26,7 @@ OPENINGS = (
     *("Uh, I need", "Yes, put me through to", "May I please speak with"),
 )
 CLOSINGS = "please", "thank you", "thanks"
-SMALL_DIRECTORY, QUICK_CALLERS, GAP_SAMPLES = 45, 4, 400
+SMALL_DIRECTORY, QUICK_CALLERS, GAP_SAMPLES = 45, 4, 800
 WAYS = {
     "First Last": "{first} {surname}",
     "... please": "{first} {surname} please",
@@ -165,7 +165,7 @@ def among_fillers(takes: Sequence[Take]) -> list[Take]:
         voice = str(rng.choice(VOICES))
         opening, closing = (say(voice, str(rng.choice(some))) for some in (OPENINGS, CLOSINGS))
         parts = [_trimmed(one) for one in (opening, audio, closing)[: 2 + index % 2]]
-        joined = np.pad(mixing.join_at_one_level(parts), 6 * GAP_SAMPLES)
+        joined = np.pad(mixing.join_at_one_level(parts), 3 * GAP_SAMPLES)
         filled.append((clip, joined // 2 + mixing.quiet_line(audio, len(joined), rng) // 4))
     return filled
 

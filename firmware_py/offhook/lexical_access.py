@@ -18,7 +18,7 @@ from offhook.vocabulary import Vocabulary
 if not HAS_DSP:
     from offhook.tree_walk import advance
 else:
-    from offhook.thumb.lexical_access import advance  # type: ignore[assignment]
+    from offhook.thumb.lexical_access import advance
 
 _WIDEST_BEAM = const(255)
 _WALK_ARGUMENTS = const(12)  # all that the assembler's walk keeps in `_stack`

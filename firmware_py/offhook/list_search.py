@@ -40,8 +40,8 @@ _FILLER_MISFIT = const(
 )  # for each phoneme of fillers, this much cost is not held against an entry
 # To be sure, an entry must fit this well, and no worse than names that nobody bears together.
 _SURE_COST = const(24)
-_SURE_COST_A_PHONEME = const(5)
-_SURE_STRAY = const(12)
+_SURE_COST_A_PHONEME = const(7)
+_SURE_STRAY = const(24)
 _STRANGER_SHIFT = const(3)  # from how far it trails those to the doubt of it
 _NAME_COST_A_PHONEME = const(22)  # beyond this, other speech is likelier than any person
 # A short list has no rivals to stand for other words, so a short entry must fit by itself.
