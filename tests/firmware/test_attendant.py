@@ -65,7 +65,9 @@ def talk(line, *replies):
 
 def names_asked(line):
     """Of each question, the prompt that says what it is."""
-    asking = "say_name say_again spell key_in did_you_want ask_first ask_department".split()
+    asking = (
+        "say_name say_again spell key_in did_you_want ask_first ask_surname ask_department".split()
+    )
     return [next(one for one in asking if one in question) for question in line.questions]
 
 
@@ -156,7 +158,11 @@ def test_a_number_that_begins_with_1_is_no_yes(line):
 
 
 def test_it_falls_back_to_spelling(line):
-    talk(line, "umbrella stand", "umbrella stand", "H, E, N, D, E, R, S, O, N", "yes")
+    talk(line, "umbrella stand", "umbrella stand", "H, E, N, D, E, R, S, O, N")
+    for question, reply in ("ask_first", "William"), ("ask_surname", "Henderson"):
+        if line.is_asking(question):  # the letters may fit Anderson as well
+            talk(line, reply)
+    talk(line, "yes")
     assert (names_asked(line)[2], line.dialled) == ("spell", ["4125"])
 
 
