@@ -17,8 +17,8 @@ from offhook.tree import CLOSINGS, OPENINGS, byte_at, entry_of
 from offhook.verification import BACKWARDS, IMPOSSIBLE, MOST_FRAMES, Verifier, cleared, new_edge
 from offhook.vocabulary import Vocabulary
 
-_OPENING_TOKENS = const(64)
-_CLOSING_TOKENS = const(96)  # a directory's departments take their turn with these
+_OPENING_TOKENS = const(48)
+_CLOSING_TOKENS = const(64)  # a directory's departments take their turn with these
 # Fillers are said carelessly, so this is forgiven at each place, down to the least cost.
 _SLURRED_COST = const(4)
 _LEAST_COST = const(16)

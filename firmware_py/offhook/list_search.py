@@ -30,9 +30,9 @@ if TYPE_CHECKING:
 RIVAL_MARGIN = const(160)  # a candidate this far behind the best is not worth finishing
 MOST_NAMESAKES = const(8)  # of the best hypothesis, among the alternatives
 _LEAST_KEPT = const(5)  # sounds, so that the confidence does not depend on `n_best`
-_TOKENS = const(640)
-_SPARED_TOKENS = const(256)  # in a directory, which pays for its first names with them
-_ENDS = const(12)  # remembered at each place
+_TOKENS = const(512)
+_SPARED_TOKENS = const(128)  # in a directory, which pays for its first names with them
+_ENDS = const(10)  # remembered at each place
 _PLACES = const(24)  # so closings may be this long
 _SPELT_LENGTH = const(12)  # the list rules know phonemes only, and letters need little verifying
 _FILLER_MISFIT = const(
