@@ -73,9 +73,9 @@ def test_a_model_with_no_values_is_fitted_on_whatever_there_is(folder):
 
 def test_the_logistic_fit_keeps_to_a_range_and_allows_for_offsets():
     rng = np.random.default_rng(0)
-    features = np.column_stack([np.ones(20_000), rng.normal(20, 10, 20_000)])
-    offsets = -3.0 * (rng.random(20_000) < 0.5)
-    truths = rng.random(20_000) < 1 / (1 + np.exp(-features @ [-1, 0.1] - offsets))
-    given = features, truths, np.ones(20_000), slice(0)
-    assert fit_logistic(*given, {}, offsets) / WEIGHT_ONE == pytest.approx([-1, 0.1], rel=0.1)
+    features = np.column_stack([np.ones(200_000), rng.normal(20, 10, 200_000)])
+    offsets = -3.0 * (rng.random(200_000) < 0.5)
+    truths = rng.random(200_000) < 1 / (1 + np.exp(-features @ [-1, 0.1] - offsets))
+    given = features, truths, np.ones(200_000), slice(0)
+    assert fit_logistic(*given, {}, offsets) / WEIGHT_ONE == pytest.approx([-1, 0.1], rel=0.05)
     assert fit_logistic(*given, {1: (-90, -50)}, offsets)[1] == -50
