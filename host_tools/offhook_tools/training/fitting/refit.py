@@ -39,7 +39,8 @@ def refit(
     if len(plain) < len(tasks):
         announce("Leaving out the directories of people, whose rules are not fitted")
     tasks = plain
-    defaults, kept = _defaults(bench), {}
+    defaults = _defaults(bench)
+    kept: dict[str, Sequence[int]] = {}
     for kind, name in ((LIST, "lists"), (GRAMMAR, "grammars")):
         tables = [one for one in defaults if (one in TABLES_OF_GRAMMARS) == (kind == GRAMMAR)]
         clips = sum(len(task.clips) for task in tasks if task.vocabulary.kind == kind)
