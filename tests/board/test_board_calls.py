@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from littlefs import UserContext
 
-from offhook.board.boot import MOST_FAILURES, STATE
+from offhook.board.boot import MOST_FAILURES, STATE, WIRING
 from offhook_tools.audio import read_audio
 from offhook_tools.boards.config import load_board
 from offhook_tools.boards.fit import estimate
 from offhook_tools.boards.image import ImageDisk, file_system
-from offhook_tools.boards.release import chosen_kiosk, make_release
+from offhook_tools.boards.release import chosen_kiosk, make_release, microphone_kiosk
 from offhook_tools.boards.update import Update
 from offhook_tools.emulator.rehearsal import STAND_IN_HEAP_BYTES, Caller, emulated_board, rehearse
 from offhook_tools.evaluation.mixing import speech_span
@@ -21,7 +21,7 @@ from offhook_tools.resources import EXAMPLES
 from offhook_tools.vocabulary import load_vocabulary, vocabulary_of_texts
 from offhook_tools.vocabulary.source import Source
 from tests.support.demo_clips import offhook
-from tests.support.telephone import detect_tones, keyed
+from tests.support.telephone import PROMPTS, detect_tones, keyed
 
 PICO2 = load_board("pico2")
 DEMO = EXAMPLES / "demo"
@@ -203,6 +203,32 @@ async def run(call):
 ASKING = "async def run(call):\n    await call.ask('beep', 'entries', keys=1)\n"
 
 
+def test_the_released_main_and_wiring_start_this_firmware(model, release_of):
+    """As they do part of the way through an update."""
+    new = release_of(ASKING)
+    wiring = json.loads(new.files[WIRING]) | {"buffer_ms": 400, "lead_ms": 240}
+    del wiring["busy_cadences"]
+    main = (PROMPTS.parents[1] / "board-main-1.txt").read_bytes()
+    mixed = replace(new, boot=main, files=new.files | {WIRING: json.dumps(wiring).encode()})
+    run = rehearse(file_system(PICO2, mixed), model, Caller().lift().answer(KEY).hang_up())
+    assert run.all("answer")[0]["value"] == "1"
+
+
+def test_the_largest_answers_fit_the_heap_that_was_estimated(model, tmp_path):
+    names = ["Henderson", "Anderson", "Sanderson", "Hendrickson"] * 40
+    lines = [f"{name}{'.' * 200} | value={row:0250}" for row, name in enumerate(names)]
+    (tmp_path / "names.txt").write_text("\n".join(lines))
+    kiosk = microphone_kiosk(model, Source(tmp_path / "names.txt"))
+    kiosk.config["settings"]["entries"] |= {"n_best": 50, "threshold": 0}
+    release = make_release(PICO2, model, kiosk)
+    speech = read_audio(DEMO / "henderson.wav")
+    caller = Caller().lift().answer(speech).answer(speech).wait(3000).hang_up()
+    heap_bytes = estimate(PICO2, model, kiosk, release).heap_bytes
+    run = rehearse(file_system(PICO2, release), model, caller, heap_bytes=heap_bytes)
+    assert not run.all("error")
+    assert [one.get("choices") for one in run.all("answer")[:2]] == [40, 40]
+
+
 def test_a_boot_loop_falls_back(model, release_of):
     good = release_of(ASKING)
     flash = updated(file_system(PICO2, good), release_of("import absent\n" + ASKING))
@@ -237,6 +263,17 @@ def test_an_update_that_serves_a_caller_is_kept(model, listed, release_of):
     run = rehearse(run.flash, model, caller, after_watchdog=True)
     assert run.all("boot")[0]["release"] == new.listing.name
     assert (run.all("answer")[0]["value"], run.end["event"]) == ("4107", "end")
+
+
+def test_the_converters_restart_call_after_call_in_the_least_heap(model):
+    kiosk = load_kiosk(EXAMPLES / "kiosk" / "kiosk.toml", model)
+    release = make_release(PICO2, model, kiosk)
+    caller = Caller()
+    for _ in range(12):
+        caller.lift().wait(300).hang_up()
+    heap_bytes = estimate(PICO2, model, kiosk, release).heap_bytes
+    run = rehearse(file_system(PICO2, release), model, caller, heap_bytes=heap_bytes)
+    assert (len(run.all("begin")), run.all("error"), run.end["event"]) == (12, [], "end")
 
 
 def test_flash_rehearses_on_a_blank_emulated_board():

@@ -21,6 +21,7 @@ import micropython
 from machine import I2S, Pin
 from micropython import const
 
+from offhook.board.rp2_clocks import mend
 from offhook.buffers import int16s, int32s
 from offhook.call import STEP_MS, STEP_SAMPLES, Call
 from offhook.call.echo import is_sound
@@ -34,6 +35,9 @@ _INPUT_BYTES_PER_MS = const(64)  # every port receives 32-bit stereo, whatever i
 _OUTPUT_BYTES_PER_MS = const(16)
 _MARGIN_MS = const(6)  # the DMA hands over 2 or 4 ms at a time, and the clock ticks in ones
 _WAITED_MS = const(4)  # a read that takes this long was waiting, not just copying
+_CORNER_BYTES = const(512)
+_WORD_BYTES = const(4)
+_LIST_BYTES = const(64)  # of the heap, that making a list takes besides its items
 _CUSHION_MS = const(240)  # a block of the network, and then an answer
 
 
@@ -48,39 +52,28 @@ class Converters:
         self._lead_ms: int = wiring["lead_ms"]
         self.longest_backlog_ms = 0
         self.slept_us = 0  # in the last read
-        self._adc: Any = None
-        self._dac: Any = None
-        self._input_bytes = self._capacity_ms * _INPUT_BYTES_PER_MS
+        self._adc = _Bus(wiring["adc"], I2S.RX, 32, self._capacity_ms * _INPUT_BYTES_PER_MS)
         # Room for all that can be queued, so that a write never waits.
-        self._output_bytes = (max(self._lead_ms, _CUSHION_MS) + 3 * STEP_MS) * _OUTPUT_BYTES_PER_MS
-        self._room: bytearray | None = None
-        self.stop()
+        output_bytes = (max(self._lead_ms, _CUSHION_MS) + 3 * STEP_MS) * _OUTPUT_BYTES_PER_MS
+        self._dac = _Bus(wiring["dac"], I2S.TX, 16, output_bytes) if "dac" in wiring else None
 
     def start(self, is_stereo: bool = False) -> None:
         """The input begins to fill. Stereo is for `read_words` only."""
-        self._room = None
-        gc.collect()
         gc.threshold(-1)  # loading is over: see boot.py
-        wiring = self._wiring
-        if "dac" in wiring:
-            self._dac = _open(wiring["dac"], I2S.TX, 16, I2S.MONO, self._output_bytes)
-        channels = I2S.STEREO if is_stereo else I2S.MONO
-        self._adc = _open(wiring["adc"], I2S.RX, 32, channels, self._input_bytes)
+        if self._dac:
+            self._dac.open(I2S.MONO)
+        self._capacity_ms = self._adc.open(I2S.STEREO if is_stereo else I2S.MONO)
+        self._capacity_ms //= _INPUT_BYTES_PER_MS
         if sys.platform == "rp2":
-            from offhook.board.rp2_clocks import mend
-
-            mend(machine.mem32, wiring["adc"]["sck"])
+            mend(machine.mem32, self._wiring["adc"]["sck"])
         self._backlog_ms = 0  # of unread input at `_read_at`
         self._read_at = ticks_ms()
 
     def stop(self) -> None:
         """With no clocks, the converters power themselves down."""
-        for bus in (self._adc, self._dac):
-            if bus:
-                bus.deinit()
-        self._adc = self._dac = None
-        if not self._room:  # holds a place for the driver's buffers, as the heap breaks up
-            self._room = bytearray(self._input_bytes + self._output_bytes)
+        self._adc.close()
+        if self._dac:
+            self._dac.close()
 
     def read(self, samples: "array[int]") -> bool:
         """Sleep until there is a step of input. False if audio was lost before it."""
@@ -102,11 +95,11 @@ class Converters:
 
     def read_words(self, words: "array[int]") -> None:
         """The input as it comes, 32 bits to a sample."""
-        self._adc.readinto(words)
+        self._adc.i2s.readinto(words)
 
     def write(self, samples: "array[int] | memoryview") -> None:
         if self._dac:
-            self._dac.write(samples)
+            self._dac.i2s.write(samples)
 
     def begin_output(self) -> None:
         """The output is empty: queue silence up to the first step that it is not too late for."""
@@ -148,7 +141,7 @@ class Converters:
     def _read(self) -> bool:
         """True if it had to wait: the buffer is then empty, whatever the clock has added up to."""
         before = ticks_ms()
-        self._adc.readinto(self._words)
+        self._adc.i2s.readinto(self._words)
         now = ticks_ms()
         backlog_ms = self._backlog_ms + ticks_diff(now, self._read_at) - STEP_MS
         is_empty = ticks_diff(now, before) >= _WAITED_MS
@@ -157,11 +150,51 @@ class Converters:
         return is_empty
 
 
-def _open(bus: "dict[str, Any]", mode: int, bits: int, channels: int, buffer_bytes: int) -> I2S:
-    pins = {name: Pin(bus[name]) for name in ("sck", "ws", "sd")}
-    return I2S(
-        bus["id"], mode=mode, bits=bits, format=channels, rate=8000, ibuf=buffer_bytes, **pins
-    )
+class _Bus:
+    """An I2S instance whose buffer keeps its place in the heap while the driver does not hold it.
+
+    A heap that has been used has no other gap so large. A stray object may still take a corner of
+    this one as it changes hands, and then a slightly smaller buffer does.
+    """
+
+    def __init__(self, bus: "dict[str, Any]", mode: int, bits: int, buffer_bytes: int) -> None:
+        self.i2s: Any = None
+        self._id, self._mode, self._bits, self._bytes = bus["id"], mode, bits, buffer_bytes
+        self._pins = Pin(bus["sck"]), Pin(bus["ws"]), Pin(bus["sd"])
+        # A list, as clearing one frees it at once: a stale pointer can keep anything else alive.
+        self._room = [0] * ((buffer_bytes + 2 * _CORNER_BYTES) // _WORD_BYTES)
+
+    def open(self, channels: int) -> int:
+        """Returns the size of its buffer."""
+        sck, ws, sd = self._pins
+        self._room.clear()
+        for size in range(self._bytes, self._bytes * 7 // 8, -_CORNER_BYTES):
+            try:
+                self.i2s = I2S(
+                    self._id,
+                    sck=sck,
+                    ws=ws,
+                    sd=sd,
+                    mode=self._mode,
+                    bits=self._bits,
+                    format=channels,
+                    rate=8000,
+                    ibuf=size,
+                )
+            except MemoryError:
+                continue
+            self._held_bytes = size
+            return size
+        raise MemoryError(f"no room for an I2S buffer of {self._bytes} bytes")
+
+    def close(self) -> None:
+        if self.i2s:
+            self.i2s.deinit()
+            self.i2s = None
+            try:  # noqa: SIM105 (MicroPython has no contextlib)
+                self._room = [0] * ((self._held_bytes - _LIST_BYTES) // _WORD_BYTES)
+            except MemoryError:  # its gap is still there, though not kept from strays
+                pass
 
 
 @micropython.viper

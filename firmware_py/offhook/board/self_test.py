@@ -93,7 +93,7 @@ def _print_input(converters: "Converters", clip: "BufferedIOBase") -> None:
         converters.write(speech)
         converters.read_words(words)
         if step >= _SETTLING_STEPS:
-            print("input", b2a_base64(words).decode(), end="")
+            print("input", b2a_base64(bytes(words)).decode(), end="")
 
 
 def _time_answer(

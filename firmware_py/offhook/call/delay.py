@@ -13,7 +13,7 @@ from offhook.viper import ptr16, ptr32
 if HAS_DSP:
     from offhook.thumb.filters import correlate
 else:
-    from offhook.filters import correlate
+    from offhook.filters import correlate  # type: ignore[assignment]
 
 _STEP = const(160)  # samples; viper cannot use another module's constant
 _LEAK = const(5)  # a match fades by 2 ** -5 a step

@@ -20,7 +20,7 @@ from offhook.viper import ptr16, ptr32
 if HAS_DSP:
     from offhook.thumb.filters import adapt, correlate
 else:
-    from offhook.filters import adapt, correlate
+    from offhook.filters import adapt, correlate  # type: ignore[assignment]
 
 KEPT_STEPS = const(48)
 DB_3 = const(8)

@@ -21,7 +21,7 @@ _PER_FILE = 80  # its name and checksum, in the release's table
 _WORKING_BYTES = 8192  # a question's objects, and room for the collector
 # One alternative with the longest text, value and slots that its kind of file can hold.
 _PER_ALTERNATIVE = {LIST: 1200, GRAMMAR: 3000}
-_ALWAYS = ("board.service", "board.handset", "board.rp2_clocks", "storage")
+_ALWAYS = ("board.service", "board.handset", "storage")
 _FOR_KIND = {LIST: (), GRAMMAR: ("keyed",)}
 
 

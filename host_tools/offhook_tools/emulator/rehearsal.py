@@ -111,6 +111,7 @@ def rehearse(
     after_watchdog: bool = False,
     clock_ms: int = 0,
     prelude: str = "",
+    heap_bytes: int | None = None,
     timeout_s: float = 600,
 ) -> Rehearsal:
     """Run until the script ends or the board resets.
@@ -124,7 +125,7 @@ def rehearse(
         wind_clock + STAND_INS.read_text() + _BOOT.format(prelude=prelude),
         image,
         exchange,
-        heap_bytes=board.processor.heap_kb * 1024 + STAND_IN_HEAP_BYTES,
+        heap_bytes=(heap_bytes or board.processor.heap_kb * 1024) + STAND_IN_HEAP_BYTES,
         timeout_s=timeout_s,
     )
     events = [_event(line) for line in run.output.split("\n") if line]

@@ -56,6 +56,7 @@ _area = emulator.exchange()
 _words = uctypes.struct(
     uctypes.addressof(_area), {"all": (uctypes.ARRAY, uctypes.INT32 | len(_area) // 4)}
 ).all
+_samples = array("h", bytes(2 * _STEP_SAMPLES))  # a step of input
 _running = [None, None]  # the I2S instances
 
 
@@ -105,7 +106,7 @@ class Pin:
         if level is None:
             if self._is_hook:
                 _caller.catch_up()
-            return 1 - _caller.is_lifted if self._is_hook else self._level
+            return 1 - _caller.is_lifted_now() if self._is_hook else self._level
         if level != self._level:
             self._level = level
             _tell("pin", pin=self.id, level=level)
@@ -147,7 +148,6 @@ class I2S:
         if (bits, rate) != (32 if mode == I2S.RX else 16, 8000) or (format and mode == I2S.TX):
             raise NotImplementedError("the stand-in takes in 32 bits and gives 16 mono, at 8 kHz")
         self._id, self._mode, self._channels = id, mode, 1 + format
-        self._samples = array("h", bytes(2 * _STEP_SAMPLES))
         self._ring = bytearray(ibuf)  # unused, but the driver takes it from the heap
         # One byte tells full from empty, and input is always 32-bit stereo.
         self._capacity = (ibuf - 1) // (16 * 8 if mode == I2S.RX else 16 * 2) * _DMA_SAMPLES
@@ -163,7 +163,7 @@ class I2S:
     def readinto(self, words):
         """Spins until there is a step. A full ring drops what arrives, and says nothing."""
         self._check(I2S.RX)
-        samples, count = self._samples, _STEP_SAMPLES
+        samples, count = _samples, _STEP_SAMPLES
         dropped = _caller.now() - self._next - self._gap - self._capacity
         if dropped > 0:
             self._gap_at = self._gap_at if self._gap else self._next + self._capacity
@@ -204,7 +204,6 @@ class _Caller:
     def __init__(self):
         self.is_lifted = self.lost = 0
         self._action = _SCRIPT
-        self._unheard = array("h", bytes(2 * _STEP_SAMPLES))
         self._spent = self._quiet = 0  # samples in this action, and since the earpiece sounded
         self._now, self._now_at = 0, ticks_us()
         self._slept = self._slept_before = self._second = self._busiest = 0
@@ -235,15 +234,26 @@ class _Caller:
         began = self.now()
         self._time = self._time or began
         while not _is_hearing() and self._time + 2 * _STEP_SAMPLES <= self.now():
-            self.speak(None, self._time + _STEP_SAMPLES)
+            self.speak(_samples, self._time + _STEP_SAMPLES)
         self._slept += self.now() - began  # this is not the board's work
+
+    def is_lifted_now(self):
+        """The script moves on as audio is read, so look ahead through what is still unread."""
+        is_lifted, action = self.is_lifted, self._action
+        unread = self.now() - self._time - 2 * _STEP_SAMPLES + self._spent
+        while unread > 0 and _words[action] in (_HOOK, _WAIT, _SAY):
+            if _words[action] == _HOOK:
+                is_lifted = _words[action + 1]
+            unread -= max(_words[action + 2], _STEP_SAMPLES)
+            action += 3
+        return is_lifted
 
     def speak(self, samples, time):
         words, count, self._time = _words, _STEP_SAMPLES, time
         kind, first, second = words[self._action], words[self._action + 1], words[self._action + 2]
         is_saying = kind == _SAY and self._spent + count <= second
         speech = first + self._spent if is_saying else 0
-        has_sound = _hear(_area, samples or self._unheard, time, count, speech)
+        has_sound = _hear(_area, samples, time, count, speech)
         self._quiet = 0 if has_sound else self._quiet + count
         self._spent += count
         if kind == _END and first:
