@@ -6,6 +6,7 @@ For each clip it prints every block's instructions on one line, and then two of 
 # mypy: ignore-errors
 import gc
 import json
+import sys
 from time import ticks_cpu, ticks_diff
 
 import emulator
@@ -45,7 +46,8 @@ def _recognize(recognizer, vocabulary, settings, start, end):
     heap_bytes = gc.mem_alloc()  # with all the garbage made since the clip began
     answer = result.status, result.sure, list(map(_fields, result.alternatives)), result.explanation
     print()
-    print(json.dumps((answer, position - start, instructions, heap_bytes)))
+    json.dump((answer, position - start, instructions, heap_bytes), sys.stdout)  # with no copy
+    print()
     for choice in result.choices:  # one at a time, as there may be thousands
         print(json.dumps(_fields(choice)), end=",")
     print()
