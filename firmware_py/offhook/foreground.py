@@ -13,8 +13,7 @@ START_AGAIN = bytearray(1)  # in place of a row: all the rows before it were bac
 _HINDSIGHT_FRAMES = const(4)
 _RING = const(_HINDSIGHT_FRAMES + 1)
 # Chances, in 255ths.
-HOLD_CHANCE = 128
-TAKEOVER_CHANCE = 80
+_BACKGROUND_CHANCE = const(112)  # any lower, and a pause can lose a string's first digits
 _DOUBTFUL_CHANCE = const(32)
 
 
@@ -39,7 +38,7 @@ class Foreground:
         """True if a new voice takes over from the rows that were let through."""
         was_open = self._is_open
         self.chance = self.newest[self._background]
-        self._is_open = self.chance < (TAKEOVER_CHANCE if was_open else HOLD_CHANCE)
+        self._is_open = self.chance < _BACKGROUND_CHANCE
         if self._is_open:
             self.waiting = 1 if was_open else self._held + 1
         if self._held < _HINDSIGHT_FRAMES:
