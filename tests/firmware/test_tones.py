@@ -1,4 +1,5 @@
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,7 +66,8 @@ def test_other_tones_are_not_keys(sound):
 
 
 def test_speech_is_never_a_tone():
-    files = sorted(EXAMPLES.rglob("*.wav"))
+    stored = Path(__file__).parents[1] / "stored"
+    files = sorted([*EXAMPLES.rglob("*.wav"), *stored.rglob("*.wav")])
     assert len(files) > 50
     assert detect_tones(np.concatenate([read_audio(file) for file in files])) == ("", False)
 
