@@ -155,7 +155,7 @@ def _combined(kind: int, left: "Any", right: "Any") -> "Any":
     if kind == EITHER:
         return left or right
     if kind == MULTIPLY:
-        value = _number(left) * _number(right) // ONE
+        value: int | str = _number(left) * _number(right) // ONE
     elif isinstance(left, str) or isinstance(right, str):
         value = _text(left) + _text(right)
     else:

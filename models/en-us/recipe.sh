@@ -14,11 +14,19 @@ for voice in ljspeech john; do synthesise "piper:$voice" 200 "piper-$voice"; don
 for voice in slt rms awb kal16; do synthesise "flite:$voice" 120 "flite-$voice"; done
 synthesise "kokoro:$voices" 739 kokoro
 
-offhook train -o "$out" --from "$first" --steps 16000 --pace 0.4 --seed 1 \
-    --favour "$here/favoured.txt" --noise "$speech/noise/train.jsonl" --noise "$made/music.jsonl" \
-    "$made/librispeech.jsonl=0.7" "$made/common-voice.jsonl=1.4" "$train/speechocean.jsonl=1.5" \
-    "$train/arctic.jsonl=0.7" "$train/robotutor_stories.jsonl=0.6" "$train/robotutor_words.jsonl=4.5" \
-    "$made"/piper-{john,ljspeech}.jsonl=4 "$made"/flite-{awb,kal16,rms,slt}.jsonl=2 "$made/kokoro.jsonl=6" \
+# train LIBRISPEECH COMMON_VOICE SPEECHOCEAN WORDS KOKORO OPTIONS...: the first five are weights.
+train() {
+    offhook train "$made/librispeech.jsonl=$1" "$made/common-voice.jsonl=$2" "$train/speechocean.jsonl=$3" \
+        "$train/arctic.jsonl=0.7" "$train/robotutor_stories.jsonl=0.6" "$train/robotutor_words.jsonl=$4" \
+        "$made"/piper-{john,ljspeech}.jsonl=4 "$made"/flite-{awb,kal16,rms,slt}.jsonl=2 "$made/kokoro.jsonl=$5" \
+        --favour "$here/favoured.txt" --noise "$speech/noise/train.jsonl" --noise "$made/music.jsonl" "${@:6}"
+}
+
+# This learns talkers and accents, but loses on careful American speech. The rest wins that back.
+train 0.7 1.4 1.5 4.5 6 -o "$out-accents" --from "$first" --steps 11000 --pace 0.4 --seed 1
+cp -rT "$first" "$out-blend"
+python "$here/blend.py" "$out-accents" "$first" 0.3 "$out-blend"
+train 1 0.55 1.1 6 5 -o "$out" --from "$out-blend" --teacher "$first" --steps 3000 --pace 0.1 --seed 3 \
     --fit "$test/words.jsonl=$test/lists/10000.txt" \
     --fit "$test/commands.jsonl=$test/lists/1200.txt" \
     --fit "$test/commands.jsonl=$test/lists/10000.txt" \

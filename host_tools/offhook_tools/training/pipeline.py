@@ -94,10 +94,7 @@ class Run:
         cores = os.process_cpu_count() or 1
         workers = max(cores - 1 if torch.cuda.is_available() else cores // 2, 1)
         torch.set_num_threads(max(cores - workers, 1))
-        if self._start:
-            network = _float_network(self._start)
-        else:
-            network = Network(self._shape)
+        network = _float_network(self._start) if self._start else Network(self._shape)
         teaching = _float_network(teacher) if teacher else None
         if teacher and teaching:
             has_same_units = model.ModelFolder(teacher).inventory == self._inventory
