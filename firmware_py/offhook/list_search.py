@@ -35,9 +35,10 @@ _SPARED_TOKENS = const(128)  # in a directory, which pays for its first names wi
 _ENDS = const(10)  # remembered at each place
 _PLACES = const(24)  # so closings may be this long
 _SPELT_LENGTH = const(12)  # the list rules know phonemes only, and letters need little verifying
-_FILLER_MISFIT = const(
-    8
-)  # for each phoneme of fillers, this much cost is not held against an entry
+_FILLER_MISFIT = const(8)  # for each phoneme of fillers: not held against an entry
+_FILLER_EASE = const(5)  # what a phoneme of true fillers costs, and one of a true entry
+_ENTRY_EASE = const(12)
+_STRAIN_A_DOUBT = const(6)
 # To be sure, an entry must fit this well, and no worse than names that nobody bears together.
 _SURE_COST = const(24)
 _SURE_COST_A_PHONEME = const(7)
@@ -194,6 +195,11 @@ class ListSearch:
             for one in found:
                 one.cost -= excused
         self.doubt = max(2 * (whole_cost - self.fillers.cost), self._shortfall(first))
+        if self.absorbed and not (self.settings.spelled or self.vocabulary.has_people):
+            # Any sentence holds some entry, so what surrounds it must really be fillers.
+            strain = self._edge_cost - _FILLER_EASE * self.absorbed
+            strain += max(first.cost - _ENTRY_EASE * verifier.count, 0)
+            self.doubt = max(self.doubt, strain // _STRAIN_A_DOUBT)
         stray = whole_cost - self.reader.stranger_cost
         self.doubt = max(self.doubt, stray >> _STRANGER_SHIFT)
         if stray > _SURE_STRAY or first.cost > _SURE_COST + _SURE_COST_A_PHONEME * verifier.count:
