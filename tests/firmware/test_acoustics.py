@@ -42,15 +42,23 @@ def firmware_features(model, samples):
     return features
 
 
-def firmware_logits(model, features):
+def random_cues(features):
+    return np.random.default_rng(2).integers(0, 49, (len(features) // 3, CUES))
+
+
+def firmware_outputs(model, features, cues):
+    """Each frame's logits, and then its signs."""
     firmware, network = model.firmware, Network(model.firmware)
-    arena, units = np.frombuffer(network.arena, np.int16), firmware.non_speech + 1
-    logits = []
-    for block in features.reshape(-1, 12 * BANDS):
+    arena, outputs = np.frombuffer(network.arena, np.int16), []
+    places = {firmware.logits_at: firmware.non_speech + 1, firmware.signs_at: len(SIGNS)}
+    for block, told in zip(
+        features.reshape(-1, 12 * BANDS), cues.reshape(-1, 4 * CUES), strict=True
+    ):
         arena[firmware.features_at :][: len(block)] = block
+        arena[firmware.cues_at :][: len(told)] = told
         network.run()
-        logits.append(arena[firmware.logits_at :][: 4 * units].reshape(4, units).copy())
-    return np.vstack(logits)
+        outputs.append(np.hstack([arena[at:][: 4 * n].reshape(4, n) for at, n in places.items()]))
+    return np.vstack(outputs)
 
 
 @pytest.mark.parametrize(
@@ -80,8 +88,12 @@ def test_onnx_gives_the_firmware_s_integers(model, name):
     else:
         features = np.random.default_rng(1).choice([-32768, 32767], (96, BANDS)).astype(np.int16)
     session = onnxruntime.InferenceSession(model.folder / GRAPH_FILE)
-    expected = session.run(None, {"features": features[None].astype(np.int32)})[0][0]
-    assert np.array_equal(firmware_logits(model, features), expected)
+    inputs = {"features": features[None].astype(np.int32)}
+    cues = random_cues(features)
+    expected = np.dstack(session.run(None, inputs | {"cues": cues[None].astype(np.int32)}))[0]
+    assert np.array_equal(firmware_outputs(model, features, cues), expected)
+    expected = np.dstack(session.run(None, inputs))[0]
+    assert np.array_equal(firmware_outputs(model, features, 0 * cues), expected)
 
 
 def test_the_graph_holds_only_integers(model):
@@ -102,7 +114,8 @@ def test_quantising_keeps_the_float_network_s_probabilities(model):
         ages = torch.arange(len(features) // 3)
         expected = network(torch.tensor(features).float(), torch.zeros(len(ages), CUES), ages)[0]
         expected = expected[:, : -len(SIGNS)]
-    found = torch.tensor(firmware_logits(model, features)) / 32
+    found = torch.tensor(firmware_outputs(model, features, 0 * random_cues(features))) / 32
+    found = found[:, : -len(SIGNS)]
     assert (found.softmax(1) - expected.softmax(1))[network.shape.delay :].abs().max() < 0.1
 
 

@@ -22,6 +22,8 @@ TABLES = {LIST: "list_odds", GRAMMAR: "grammar_odds"}
 RISING = slice(1, 6)  # the evidence of a good fit and a long lead, which never counts against
 # The width of the choice. The grammars fitted on are too alike in it to show its weight.
 RANGES = {7: (-90, -50)}
+# Few clips fit very badly and have no rival, so the data alone would let such an answer through.
+LIST_RANGES = RANGES | {1: (390, 4096), 2: (110, 4096)}
 SMALL_TASK_CLIPS = 120  # a smaller task counts as this many, so that its kind of answer is learned
 RIGHT_ANSWERS_KEPT = 0.875  # on the first task, at the default threshold
 MOST_WRONG_ACCEPTED = 0.025  # of all the tasks and their copies; it comes first
@@ -59,7 +61,8 @@ def fit(
         right = sum(answer.is_right for answer in answers[kind])
         if min(right, len(answers[kind]) - right) >= LEAST_OF_EACH:
             table, truths, shares, offsets = zip(*answers[kind], strict=True)
-            fitted[name] = fit_logistic(table, truths, shares, RISING, RANGES, offsets).tolist()
+            ranges = LIST_RANGES if kind == LIST else RANGES
+            fitted[name] = fit_logistic(table, truths, shares, RISING, ranges, offsets).tolist()
     judged = [
         [(_chance(fitted[TABLES[kind]], one), one.is_right) for one in some]
         for kind, some in listed
