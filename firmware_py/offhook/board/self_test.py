@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _SETTLING_STEPS = const(40)  # a microphone may be mute for half a second after power comes
 _EXAMINED_STEPS = const(10)
-_SECOND_STEPS = const(50)
+_SECOND_STEPS = const(48)  # nearly a second, in whole blocks of the network
 _PROMPT_STEPS = const(60)  # before the answer begins
 
 
@@ -106,10 +106,10 @@ def _time_answer(
     heap_bytes = gc.mem_alloc()
     is_whole = converters.read(live)
     converters.begin_output()
-    count = second_us = busiest_us = step_us = 0
+    count = second_us = busiest_us = listening_us = step_us = 0
     began = last = ticks_us()
     for _ in steps:
-        step_us = ticks_diff(ticks_us(), last)
+        step_us, listening_us = ticks_diff(ticks_us(), last), second_us
         converters.reply(call)
         watchdog.feed()
         is_whole &= converters.read(live)
@@ -120,7 +120,9 @@ def _time_answer(
         second_us += busy_us[count % _SECOND_STEPS]
         busiest_us, last = max(busiest_us, second_us), now
     return {
-        "load_percent": busiest_us // 10_000,
+        "load_percent": listening_us // (_SECOND_STEPS * STEP_MS * 10),
+        # What does not fit in its second is borrowed from the input's buffer.
+        "busiest_percent": min(busiest_us // (_SECOND_STEPS * STEP_MS * 10), 100),
         "answer_ms": step_us // 1000,
         "heap_bytes": heap_bytes,
         "is_whole": is_whole and not call.counters["overruns"],

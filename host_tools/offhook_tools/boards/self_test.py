@@ -25,7 +25,8 @@ _MOST_LOAD_PERCENT = 95  # the interrupts that come while it sleeps are not coun
 @dataclass(frozen=True)
 class SelfTest:
     answer: list[object]
-    load_percent: int  # in the busiest second
+    load_percent: int  # while listening, in the last second before the answer
+    busiest_percent: int  # in any second: of the prompt, the barge-in or the answer
     answer_ms: int
     heap_bytes: int
     is_whole: bool  # no audio was lost

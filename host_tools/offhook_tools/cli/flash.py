@@ -54,6 +54,7 @@ def _sending(update: Update) -> str:
 
 def _passed(test: SelfTest) -> str:
     return (
-        f"self-test passed: real-time load {test.load_percent}% in the busiest second, "
+        f"self-test passed: real-time load {test.load_percent}% while listening and "
+        f"{test.busiest_percent}% in the busiest second, "
         f"{test.answer_ms} ms to answer, {kilobytes(test.heap_bytes)} KB of heap"
     )

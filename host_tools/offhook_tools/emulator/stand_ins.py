@@ -176,10 +176,11 @@ class I2S:
                 self._gap -= count
             self._gap = 0
         _caller.wait_until(self._next + count + -(self._next + count) % _DMA_SAMPLES)
+        began = ticks_us()
         _caller.speak(samples, self._next)
         self._next += count
         _widen(words, samples, self._channels)
-        sleep_us(_words[_DRIVER_US])
+        sleep_us(max(_words[_DRIVER_US] - ticks_diff(ticks_us(), began), 0))  # this took its place
         return 4 * len(words)
 
     def write(self, samples):
