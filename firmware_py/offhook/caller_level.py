@@ -25,6 +25,7 @@ _LEVEL_CUE = const(_RUNGS)
 _IS_HEARD_CUE = const(_RUNGS + 1)
 _CUES = const(_RUNGS + 2)
 _FAINT = const(90)  # speech at about -33 dBFS
+_FAR_UNDER = const(80)  # 15 dB
 _CARRY_MARGIN = const(16)  # 3 dB, since the next answer may be softer
 
 
@@ -38,6 +39,7 @@ class CallerLevel:
 
     def reset(self) -> None:
         self.heard = UNKNOWN
+        self.is_awaited = bool(self._model.cues_at)  # nothing has come near the carried level
         self._frames = 0
 
     def carry(self) -> None:
@@ -55,7 +57,8 @@ class CallerLevel:
     def write_cues(self, arena: "array[int]") -> None:
         """Measure a block of features, and put its cues beside them."""
         model = self._model
-        _measure(arena, model.features_at, model.bands, self._levels, self._frames)
+        loudest = _measure(arena, model.features_at, model.bands, self._levels, self._frames)
+        self.is_awaited = self.is_awaited and loudest < self.carried - _FAR_UNDER
         _write_cues(arena, model.cues_at, self._levels, self._frames, self.heard, self.carried)
         self._frames += _BLOCK_FRAMES
 
@@ -68,7 +71,8 @@ class CallerLevel:
 
 
 @micropython.viper
-def _measure(features: ptr16, at: int, bands: int, levels: ptr32, first: int):
+def _measure(features: ptr16, at: int, bands: int, levels: ptr32, first: int) -> int:
+    loudest = UNKNOWN
     for frame in range(_BLOCK_FRAMES):
         level = UNKNOWN
         for _ in range(_FRAME_HOPS):
@@ -78,6 +82,9 @@ def _measure(features: ptr16, at: int, bands: int, levels: ptr32, first: int):
                     level = feature
             at += bands
         levels[(first + frame) & _RING_MASK] = level
+        if level > loudest:
+            loudest = level
+    return loudest
 
 
 @micropython.viper

@@ -38,7 +38,7 @@ class Foreground:
         """True if a new voice takes over from the rows that were let through."""
         was_open = self._is_open
         self.chance = self.newest[self._background]
-        self._is_open = self.chance < _BACKGROUND_CHANCE
+        self._is_open = self.chance < _BACKGROUND_CHANCE and not self._level.is_awaited
         if self._is_open:
             self.waiting = 1 if was_open else self._held + 1
         if self._held < _HINDSIGHT_FRAMES:

@@ -36,9 +36,8 @@ _ENDS = const(10)  # remembered at each place
 _PLACES = const(24)  # so closings may be this long
 _SPELT_LENGTH = const(12)  # the list rules know phonemes only, and letters need little verifying
 _FILLER_MISFIT = const(8)  # for each phoneme of fillers: not held against an entry
-_FILLER_EASE = const(5)  # what a phoneme of true fillers costs, and one of a true entry
+_FILLER_EASE = const(2)  # a phoneme of fillers may cost this without doubt, and one of an entry
 _ENTRY_EASE = const(12)
-_STRAIN_A_DOUBT = const(6)
 # To be sure, an entry must fit this well, and no worse than names that nobody bears together.
 _SURE_COST = const(24)
 _SURE_COST_A_PHONEME = const(7)
@@ -199,7 +198,7 @@ class ListSearch:
             # Any sentence holds some entry, so what surrounds it must really be fillers.
             strain = self._edge_cost - _FILLER_EASE * self.absorbed
             strain += max(first.cost - _ENTRY_EASE * verifier.count, 0)
-            self.doubt = max(self.doubt, strain // _STRAIN_A_DOUBT)
+            self.doubt = max(self.doubt, strain >> (2 if self.fillers.allows_unknown else 1))
         stray = whole_cost - self.reader.stranger_cost
         self.doubt = max(self.doubt, stray >> _STRANGER_SHIFT)
         if stray > _SURE_STRAY or first.cost > _SURE_COST + _SURE_COST_A_PHONEME * verifier.count:
