@@ -42,6 +42,7 @@ COST, FIRST_LEAF, SURNAME_LEAF, SAID_TITLE, HAS_DEPARTMENT = range(5)
 _TIE = const(20)
 _TIE_SHIFT = const(3)
 _WIDEST_TIE = const(36)
+_SPELT_TIE = const(8)  # spelling is how callers part names that sound alike
 # What it costs a person to be fitted by a nickname or half a surname, and to lack what was said.
 _INEXACT_COST = const(40)
 _OTHER_TITLE_COST = const(64)
@@ -76,7 +77,8 @@ class Bearers:
                     if cost == reading[COST]:
                         break
         misfit = max(self.best[COST], 0) if self.best else 0
-        self._limit = self._lowest + min(_TIE + (misfit >> _TIE_SHIFT), _WIDEST_TIE)
+        tie = _SPELT_TIE if settings.spelled else _TIE + (misfit >> _TIE_SHIFT)
+        self._limit = self._lowest + min(tie, _WIDEST_TIE)
 
     def hypotheses(
         self, phonemes_of: "Callable[[Reading], bytes]", most: int

@@ -20,7 +20,7 @@ DEFAULTS = {
     "learned_rule": [64, 0, 0, 0, 0, 0, 1, 0],  # every candidate within eight nats of the best
 }
 INCLUSION_ERROR = 0.02  # the paper's aim; here, beyond the words that no list would hold
-LEARNED_MEAN_LENGTH = 13  # the few misses of a small set would place the cut by luck
+LEARNED_MEAN_LENGTH = 8  # the few misses of a small set would place the cut by luck
 BINS = 12
 SMOOTHING_BINS = 1.0
 
