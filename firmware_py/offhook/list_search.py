@@ -36,7 +36,7 @@ _ENDS = const(10)  # remembered at each place
 _PLACES = const(24)  # so closings may be this long
 _SPELT_LENGTH = const(12)  # the list rules know phonemes only, and letters need little verifying
 _FILLER_MISFIT = const(8)  # for each phoneme of fillers: not held against an entry
-_FILLER_EASE = const(2)  # a phoneme of fillers may cost this without doubt, and one of an entry
+_FILLER_EASE = const(1)  # a phoneme of fillers may cost this without doubt, and one of an entry
 _ENTRY_EASE = const(12)
 # To be sure, an entry must fit this well, and no worse than names that nobody bears together.
 _SURE_COST = const(24)
