@@ -6,6 +6,8 @@ A topic is a module here with `measure(speech: Path, quick: bool) -> str`, a Mar
 from collections.abc import Iterable
 from pathlib import Path
 
+import offhook_tools  # noqa: F401  (the firmware can be imported only after it)
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 

@@ -11,7 +11,7 @@ from micropython import const
 from offhook.buffers import fill16
 from offhook.caller_level import CallerLevel
 from offhook.foreground import START_AGAIN, Foreground
-from offhook.front_end import FrontEnd
+from offhook.front_end import WORK_BYTES, FrontEnd
 from offhook.gate import CURRENT, PRE_ROLL, Gate
 from offhook.model import BLOCK_FRAMES, BLOCK_SAMPLES, Model
 from offhook.network import Network
@@ -31,8 +31,8 @@ class Acoustics:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._gate = Gate()
-        self._front_end = FrontEnd(model)
-        self._network = Network(model)
+        self._network = Network(model, WORK_BYTES)
+        self._front_end = FrontEnd(model, self._network.spare)
         self._scorer = Scorer(model)
         self.level = CallerLevel(model)
         self.foreground = Foreground(model, self.level)

@@ -13,20 +13,28 @@ from offhook.viper import ptr32
 HOP_SAMPLES = const(80)
 HISTORY_SAMPLES = const(200 - HOP_SAMPLES + 1)  # a window reads these before its hop's first
 _BANDS = const(457)  # the last word of spectrum.py's work area
+WORK_BYTES = const(4 * (_BANDS + 1))
 
 
 class FrontEnd:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, work: "memoryview | None" = None) -> None:
+        """`work` lends it WORK_BYTES, which others may use between its runs."""
         self._fft_tables = model.blob.table("fft")
         self._band_table = model.blob.table("bands")
-        self._work = int32s(_BANDS + 1)
-        self._work[_BANDS] = model.bands
+        self._work = work or int32s(WORK_BYTES // 4)
+        self._bands = model.bands
 
     def run(
         self, samples: "array[int]", start: int, hops: int, features: "array[int]", to: int
     ) -> None:
         """Write a row for each of `hops` hops from `samples[start]`, which needs its history."""
+        _set_bands(self._work, self._bands)
         _run(samples, start, hops, features, to, self._fft_tables, self._band_table, self._work)
+
+
+@micropython.viper
+def _set_bands(work: ptr32, bands: int):
+    work[_BANDS] = bands
 
 
 @micropython.viper

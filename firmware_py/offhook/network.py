@@ -20,11 +20,12 @@ class Network:
     The logits, in 32nds of a nat, describe the sound of `model.delay_frames` earlier.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, spare_bytes: int = 0) -> None:
         layers = model.blob.integers("layers")
         widest = max(layers[field] for field in range(_INPUTS, len(layers), _FIELDS))
         # The assembler rearranges a layer's inputs past the end of the model's own arena.
-        self.arena = int16s(model.arena_items + BLOCK_FRAMES * widest)
+        self.arena = int16s(model.arena_items + max(BLOCK_FRAMES * widest, spare_bytes // 2))
+        self.spare = memoryview(self.arena)[model.arena_items :]  # free between runs
         self._plan = array("i", [model.arena_items]) + layers + array("i", [_END])
         self._blob = model.blob
 
